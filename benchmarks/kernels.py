@@ -45,8 +45,7 @@ def volumes(quick: bool) -> Iterator[tuple[str, np.ndarray]]:
 
 def ours(volume: np.ndarray) -> None:
     for points, radius in SCALES:
-        texture.circular_lbp(volume, points, radius, "ri")
-        texture.local_variance(volume, points, radius)
+        texture.circular_lbp_and_variance(volume, points, radius, "ri")
 
 
 def by_slices(function, volume: np.ndarray, every: int) -> float:

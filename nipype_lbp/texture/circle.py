@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nipype_lbp.compiled import kernel
 from nipype_lbp.texture.lanes import (
+    MAX_LANES,
     any_below,
     block_size,
     difference,
@@ -17,6 +18,9 @@ from nipype_lbp.texture.lanes import (
     load,
     magnitude,
     multiply_add,
+    negative,
+    no_bits,
+    put,
     store,
     where_at_least,
     widened,
@@ -36,7 +40,7 @@ class Circle(NamedTuple):
     """
 
     counts: tuple[int, int, int]
-    bits: NDArray[np.uint32]
+    bits: NDArray[np.unsignedinteger]
     weights: NDArray[np.floating]
     whole_weights: NDArray[np.float64]
     steps: NDArray[np.intp]
@@ -57,7 +61,7 @@ def make_circle(points: int, radius: float) -> Circle:
     steps, shares = zip(*(pixel for index in order for pixel in samples[index]), strict=True)
     return Circle(
         counts=(sizes.count(1), sizes.count(2), sizes.count(4)),
-        bits=(2.0**order).astype(np.uint32),
+        bits=(2.0**order).astype(np.uint64),
         weights=np.array(shares) / _PARTS**2,
         whole_weights=np.array(shares) * 2.0**-34,
         steps=np.array([*steps, (0, 0, 0)]),
@@ -76,50 +80,141 @@ def _pixels(ring: NDArray, places: NDArray, tap: int, at: int) -> Any:
 
 
 @kernel
-def plane_codes(
-    ring: NDArray, places: NDArray, walk: tuple, circle: Circle, lowest: float, codes: NDArray
+def plane_maps(
+    ring: NDArray,
+    places: NDArray,
+    walk: tuple,
+    circle: Circle,
+    lowest: float,
+    plane: int,
+    codes: NDArray | None,
+    variance: NDArray | None,
 ) -> None:
-    """Take each sample's sign in the ring's own precision, and redo it exactly where rounding
-    could have changed it. No value in the ring is below `lowest`."""
+    """Either map, or both in one pass. No value in the ring is below `lowest`.
+
+    Samples are taken in the ring's own precision, and taken again with more care where rounding
+    could have changed a sign or swamped the variance.
+    """
     runs, length, pitch = walk
-    (ones, twos, fours), bits, weights, whole_weights, _ = circle
-    # Near a tie, the sum's terms are no larger in all than twice `scale` below, and rounding
-    # costs under 10 half-ulps of it. Only a denormal sum can lose more.
-    error, denormal = 8 * np.finfo(weights.dtype).eps, 16 * np.finfo(weights.dtype).tiny
-    negatives = 2 * max(-lowest, 0.0)
+    share, precision = 1 / len(circle.bits), np.finfo(circle.weights.dtype)
+    falls = np.empty(len(circle.bits) * MAX_LANES, circle.weights.dtype)
+    # Near a tie, a sample's terms are no larger in all than twice `scale` below, and rounding
+    # costs under 8 half-ulps of that. Only a denormal sum can lose more.
+    error, denormal, negatives = 8 * precision.eps, 16 * precision.tiny, 2 * max(-lowest, 0.0)
+    # Doubles have digits to spare, which saves subtracting the centre from every pixel.
+    rough = precision.bits == 64
+    # Below these shares of the sum of squares and of the centre's, a variance has too few digits.
+    of_squares, of_centre = (2.0**-12, 2.0**-24) if rough else (2.0**-6, 0.0)
+    if codes is not None:
+        plane_codes = codes[plane]
+    if variance is not None:
+        plane_variance = variance[plane]
     for run in range(runs):
         for column in range(0, length, block_size(ring)):
             at = run * pitch + column
             centre = _pixels(ring, places, len(places) - 1, at)
-            code = zeros(centre, np.uint32)
-            for tap in range(ones):
-                code = code | where_at_least(_pixels(ring, places, tap, at), centre, bits[tap])
-            start = floats(centre) * -1.0
-            scale = magnitude(start) + negatives
+            code, least, total, squares = _go_round(ring, places, circle, at, centre, rough, falls)
+            size = magnitude(floats(centre))
+            scale = size + negatives
             doubt = multiply_add(scale, error, lesser(scale, denormal))
-            tap = ones
-            for sample in range(ones, ones + twos + fours):
-                bit, stop = bits[np.uint64(sample)], tap + 2
-                rise = _add_pair(ring, places, weights, tap, at, start)
-                if sample >= ones + twos:
-                    rise = _add_pair(ring, places, weights, stop, at, rise)
-                    stop += 2
-                if any_below(magnitude(rise), doubt):
-                    exact = _exact_rise(ring, places, whole_weights, tap, stop, at)
-                    code = code | where_at_least(exact, 0.0, bit)
-                else:
-                    code = code | where_at_least(rise, 0.0, bit)
-                tap = stop
-            store(codes, run * length + column, code)
+            spread = squares - total * share * total
+            swamped = any_below(spread, multiply_add(squares, of_squares, size * of_centre * size))
+            to = run * length + column
+            if variance is not None:
+                store(plane_variance, to, spread * share)
+            if codes is not None:
+                if any_below(least, doubt):
+                    code = _settled(ring, places, circle, at, code, falls, doubt)
+                store(plane_codes, to, code)
+            if variance is not None and swamped:
+                _careful_variance(ring, places, circle, at, falls, plane_variance, to)
+
+
+@kernel(inline="always")
+def _careful_variance(
+    ring: NDArray,
+    places: NDArray,
+    circle: Circle,
+    at: int,
+    falls: NDArray,
+    variance: NDArray,
+    to: int,
+) -> None:
+    """Measured from a sample's pixel, the sums do not cancel even if the centre is far from all
+    its neighbours."""
+    share, origin = 1 / len(circle.bits), _pixels(ring, places, 0, at)
+    _, _, total, squares = _go_round(ring, places, circle, at, origin, False, falls)
+    store(variance, to, greater((squares - total * share * total) * share, 0.0))
+
+
+@kernel(inline="always")
+def _go_round(
+    ring: NDArray,
+    places: NDArray,
+    circle: Circle,
+    at: int,
+    origin: Any,
+    rough: bool,
+    falls: NDArray,
+) -> tuple:
+    """How far each sample lies below `origin`. Interpolated ones are kept in `falls`.
+
+    Returns the code, the least size of those kept, and the sum and sum of squares of all.
+    """
+    (ones, twos, fours), bits, weights, _, _ = circle
+    nothing = zeros(floats(origin))
+    code, least, total, squares = no_bits(origin), nothing + np.inf, nothing, nothing
+    for tap in range(ones):
+        fall = difference(origin, _pixels(ring, places, tap, at))
+        code = code | where_at_least(nothing, fall, bits[np.uint64(tap)])
+        total, squares = total + fall, multiply_add(fall, fall, squares)
+    tap, start = ones, floats(origin) if rough else nothing
+    for sample in range(ones, ones + twos + fours):
+        fall = _add_pair(ring, places, weights, tap, at, origin, rough, start)
+        tap += 2
+        if sample >= ones + twos:
+            fall = _add_pair(ring, places, weights, tap, at, origin, rough, fall)
+            tap += 2
+        code = code | where_at_least(nothing, fall, bits[np.uint64(sample)])
+        total, squares = total + fall, multiply_add(fall, fall, squares)
+        least = lesser(least, magnitude(fall))
+        put(falls, sample * block_size(ring), fall)
+    return code, least, total, squares
 
 
 @kernel(inline="always")
 def _add_pair(
-    ring: NDArray, places: NDArray, weights: NDArray, tap: int, at: int, total: Any
+    ring: NDArray,
+    places: NDArray,
+    weights: NDArray,
+    first: int,
+    at: int,
+    origin: Any,
+    rough: bool,
+    total: Any,
 ) -> Any:
-    first, second = np.uint64(tap), np.uint64(tap + 1)
-    total = multiply_add(floats(load(ring, places[first] + at)), weights[first], total)
-    return multiply_add(floats(load(ring, places[second] + at)), weights[second], total)
+    for second in range(2):
+        tap = np.uint64(first + second)
+        pixels = load(ring, places[tap] + at)
+        fall = negative(floats(pixels)) if rough else difference(origin, pixels)
+        total = multiply_add(fall, weights[tap], total)
+    return total
+
+
+@kernel(inline="always")
+def _settled(
+    ring: NDArray, places: NDArray, circle: Circle, at: int, code: Any, falls: NDArray, doubt: Any
+) -> Any:
+    """`code`, with exact signs for the samples whose fall is within `doubt` of 0 in some lane."""
+    (ones, twos, fours), bits, _, whole_weights, _ = circle
+    tap = ones
+    for sample in range(ones, ones + twos + fours):
+        bit, stop = bits[np.uint64(sample)], tap + (2 if sample < ones + twos else 4)
+        if any_below(magnitude(load(falls, sample * block_size(ring))), doubt):
+            rise = _exact_rise(ring, places, whole_weights, tap, stop, at)
+            code = code & ~bit | where_at_least(rise, 0.0, bit)
+        tap = stop
+    return code
 
 
 @kernel(inline="always")
@@ -131,46 +226,7 @@ def _exact_rise(
     There is no fused multiply-add here, since its single rounding would break ties.
     """
     centre = widened(load(ring, places[-1] + at))
-    total = zeros(centre, np.float64)
+    total = zeros(floats(centre))
     for tap in range(np.uint64(start), np.uint64(stop)):
         total = total + difference(widened(load(ring, places[tap] + at)), centre) * weights[tap]
     return total
-
-
-@kernel
-def plane_variance(
-    ring: NDArray, places: NDArray, walk: tuple, circle: Circle, variance: NDArray
-) -> None:
-    runs, length, pitch = walk
-    (ones, twos, fours), _, weights, _, _ = circle
-    share = 1 / (ones + twos + fours)
-    for run in range(runs):
-        for column in range(0, length, block_size(ring)):
-            at = run * pitch + column
-            # Measured from a sample's pixel, the sums do not cancel even if the centre is far
-            # from all its neighbours.
-            origin = _pixels(ring, places, 0, at)
-            total = squares = floats(origin) - floats(origin)
-            for tap in range(1, ones):
-                value = difference(_pixels(ring, places, tap, at), origin)
-                total, squares = total + value, multiply_add(value, value, squares)
-            tap = ones
-            for sample in range(twos + fours):
-                value = difference(_pixels(ring, places, tap, at), origin) * weights[np.uint64(tap)]
-                value = _add_pixel(ring, places, weights, tap + 1, at, origin, value)
-                tap += 2
-                if sample >= twos:
-                    value = _add_pixel(ring, places, weights, tap, at, origin, value)
-                    value = _add_pixel(ring, places, weights, tap + 1, at, origin, value)
-                    tap += 2
-                total, squares = total + value, multiply_add(value, value, squares)
-            spread = (squares - total * share * total) * share
-            store(variance, run * length + column, greater(spread, 0.0))
-
-
-@kernel(inline="always")
-def _add_pixel(
-    ring: NDArray, places: NDArray, weights: NDArray, tap: int, at: int, origin: Any, value: Any
-) -> Any:
-    rise = difference(load(ring, places[np.uint64(tap)] + at), origin)
-    return multiply_add(rise, weights[np.uint64(tap)], value)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nipype_lbp.compiled import in_threads, kernel
 from nipype_lbp.texture.checks import check_choice, real_array, whole_number
-from nipype_lbp.texture.lanes import block_size, load, store, where_at_least, zeros
+from nipype_lbp.texture.lanes import block_size, load, no_bits, store, where_at_least
 from nipype_lbp.texture.mappings import label_table
 from nipype_lbp.texture.planes import MAX_RADIUS, Layout, advance, locate, measure
 
@@ -99,7 +99,7 @@ def _compare(
         for column in range(0, length, block_size(ring)):
             at = run * pitch + column
             centre = load(ring, places[-1] + at)
-            code = zeros(centre, np.uint8)
+            code = no_bits(centre)
             for bit in range(8):
                 if bit < count:
                     neighbour = load(ring, places[np.uint64(first + bit)] + at)

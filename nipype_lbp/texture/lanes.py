@@ -2,7 +2,7 @@
 
 Numba vectorises only an innermost loop, so a loop over neighbours sends every partial result
 through memory. With these, a block of voxels stays in registers while its neighbours are visited.
-`+`, `-` and `*` on floats and `|` on integers work lane by lane. A right operand may be a scalar.
+`+`, `-`, `*` on floats and `|`, `&` on integers work lane by lane. A right operand may be a scalar.
 """
 
 import operator
@@ -34,8 +34,8 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _block(array: Any) -> Lanes:
-    """At most four 256-bit registers, so that a few blocks fit in the sixteen of AVX2."""
-    return Lanes(array.dtype, min(MAX_LANES, 1024 // array.dtype.bitwidth))
+    """At most two 256-bit registers, so that seven blocks fit in the sixteen of AVX2."""
+    return Lanes(array.dtype, min(MAX_LANES, 512 // array.dtype.bitwidth))
 
 
 def _convert(context: Any, builder: Any, value: Any, source: Any, target: Lanes) -> Any:
@@ -85,6 +85,7 @@ def greater(left: Any, right: Any) -> Any:
 _define(operator.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.and_, ir.IRBuilder.and_)
 _define(operator.or_, ir.IRBuilder.or_)
 _define(lesser, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", b, a), b, a))
 _define(greater, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
@@ -98,16 +99,30 @@ def block_size(typing: Any, array: Any) -> Any:
     )
 
 
+def _block_pointer(context: Any, builder: Any, array: Any, args: Any) -> Any:
+    first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+    return builder.bitcast(first, context.get_value_type(_block(array)).as_pointer())
+
+
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> Any:
     """The block from `array[start]` on, all of which must exist."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        pointer = builder.bitcast(first, context.get_value_type(_block(array)).as_pointer())
-        return builder.load(pointer, align=1)
+        return builder.load(_block_pointer(context, builder, array, args), align=1)
 
     return _block(array)(array, types.intp), lower
+
+
+@intrinsic
+def put(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """The opposite of `load`."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _block_pointer(context, builder, array, args), align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, _block(array)), lower
 
 
 @intrinsic
@@ -131,10 +146,20 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def zeros(typing: Any, like: Any, dtype: Any) -> Any:
-    """As many zeros as `like` has lanes."""
-    lanes = Lanes(dtype.instance_type, like.count)
-    return lanes(like, dtype), lambda context, *_: context.get_value_type(lanes)(None)
+def zeros(typing: Any, like: Any) -> Any:
+    return like(like), lambda context, *_: context.get_value_type(like)(None)
+
+
+def _bit_lanes(lanes: Lanes) -> Lanes:
+    """As wide as `lanes`, so that a comparison's mask needs no packing."""
+    return Lanes(types.Integer.from_bitwidth(lanes.dtype.bitwidth, signed=False), lanes.count)
+
+
+@intrinsic
+def no_bits(typing: Any, like: Any) -> Any:
+    """An empty code for `where_at_least` of such lanes."""
+    lanes = _bit_lanes(like)
+    return lanes(like), lambda context, *_: context.get_value_type(lanes)(None)
 
 
 def _float_lanes(lanes: Lanes) -> Lanes:
@@ -178,7 +203,7 @@ def magnitude(typing: Any, lanes: Any) -> Any:
 @intrinsic
 def where_at_least(typing: Any, left: Any, right: Any, bit: Any) -> Any:
     """`bit` where `left >= right`, and 0 elsewhere."""
-    result = Lanes(bit, left.count)
+    result = _bit_lanes(left)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bound = _convert(context, builder, args[1], right, left)
@@ -188,11 +213,21 @@ def where_at_least(typing: Any, left: Any, right: Any, bit: Any) -> Any:
     return result(left, right, bit), lower
 
 
+def _seldom(builder: Any, condition: Any) -> Any:
+    flag = condition.type
+    expect = builder.module.declare_intrinsic(
+        "llvm.expect", [flag], ir.FunctionType(flag, [flag] * 2)
+    )
+    return builder.call(expect, [condition, flag(0)])
+
+
 @intrinsic
 def any_below(typing: Any, left: Any, right: Any) -> Any:
+    """For rare cases: the compiler is told to keep its registers for the other branch."""
+
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         mask = builder.bitcast(_compare(builder, "<", left, *args), ir.IntType(left.count))
-        return cgutils.is_not_null(builder, mask)
+        return _seldom(builder, cgutils.is_not_null(builder, mask))
 
     return types.boolean(left, right), lower
 
@@ -223,3 +258,8 @@ def multiply_add(typing: Any, left: Any, factor: Any, addend: Any) -> Any:
         return builder.fadd(product, args[2], flags=["contract"])
 
     return left(left, factor, addend), lower
+
+
+@intrinsic
+def negative(typing: Any, lanes: Any) -> Any:
+    return lanes(lanes), lambda context, builder, signature, args: builder.fneg(args[0])

@@ -40,11 +40,13 @@ def tied(shape, dtype="f4"):
     return np.random.default_rng(1).integers(3, size=shape).astype(dtype)
 
 
-def assert_circular(image, points, radius):
+def assert_circular(image, points, radius, exact=None):
+    """The formulas round nothing if they get the image as `exact` integers."""
+    exact = image if exact is None else exact
     codes, variance = texture.circular_lbp_and_variance(image, points, radius)
-    assert_array_equal(codes, formulas.circular_lbp(image, points, radius))
+    assert_array_equal(codes, formulas.circular_lbp(exact, points, radius))
     tolerance = 2e-5 if variance.dtype == np.float32 else 1e-11
-    assert_allclose(variance, formulas.local_variance(image, points, radius), rtol=tolerance)
+    assert_allclose(variance, formulas.local_variance(exact, points, radius), rtol=tolerance)
 
 
 def assert_all_kernels(volume):
@@ -95,6 +97,15 @@ def test_small_steps_between_large_values_are_kept(dtype, base):
     volume = tied((9, 6, 5), dtype)
     volume[6:] += np.array(base, dtype)
     assert_all_kernels(volume)
+
+
+@given(st.sampled_from(["f4", "f8"]), st.floats(0, 15), st.floats(0, 15), st.integers(0, 99))
+def test_variance_keeps_its_digits_beside_an_offset_and_lone_spikes(dtype, offset, spike, seed):
+    image = 100 * noise((11, 40), "f8", seed) + 10**offset
+    image[5, ::13] += 10**spike
+    image = image.round().astype(dtype)
+    for scale in SCALES:
+        assert_circular(image, *scale, exact=image.astype("i8"))
 
 
 @pytest.mark.parametrize("gain", [1e-42, 1, 1e30])
