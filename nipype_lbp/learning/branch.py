@@ -11,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from nipype_lbp.learning.cohort import Block, Cohort
 from nipype_lbp.learning.covariates import CovariateRemover
-from nipype_lbp.learning.estimators import smote
+from nipype_lbp.learning.estimators.oversampling import smote
 from nipype_lbp.learning.harmonise import Harmoniser
 from nipype_lbp.learning.linear import WIDE, column_means
 from nipype_lbp.learning.novelty import Novelty
@@ -44,10 +44,9 @@ class Branch:
         when a scan is far from its training data."""
         people, width = cohort.take(rows), X.shape[1] // (block.copies + 1)
         scanner = None if block.scanner is None else block.scanner[rows]
-        harmonising = scanner is not None and len(np.unique(scanner)) > 1
-        adjusting = scanner is not None and people.covariates.shape[1] > 0
+        harmonising, adjusting = _corrections(block, cohort, rows)
         # Copying a voxel-wise matrix takes longer than learning from it.
-        as_it_is = width > WIDE and not (harmonising or adjusting or block.smote or block.copies)
+        as_it_is = _is_voxelwise_as_it_is(block, X, cohort, rows)
         if as_it_is and not portable and has_fit_parameter(block.estimator, "rows"):
             estimator = _fit_estimator(block, X, people, seed, rows=rows)
             return cls(estimator, *_standard(_class_scores(estimator, X)[rows], people), width)
@@ -97,6 +96,32 @@ class Branch:
         """A region that lay outside the scan counts as the training mean."""
         features = X[rows, : self.width]
         return features if self.fill is None else np.where(np.isnan(features), self.fill, features)
+
+
+def _corrections(block: Block, cohort: Cohort, rows: Array) -> tuple[bool, bool]:
+    """Whether there are scanners to harmonise, and covariates to remove."""
+    if block.scanner is None:
+        return False, False
+    return len(np.unique(block.scanner[rows])) > 1, cohort.covariates.shape[1] > 0
+
+
+def _is_voxelwise_as_it_is(block: Block, X: Array, cohort: Cohort, rows: Array) -> bool:
+    changed = any(_corrections(block, cohort, rows)) or block.smote or block.copies
+    return X.shape[1] > WIDE and not changed
+
+
+def shortlist(block: Block, X: Array, cohort: Cohort, rows: Array, fold: Array) -> Array | None:
+    """The columns that the estimator could choose on `rows`, or on them less any one fold.
+
+    None if it cannot say, or if they are too many to copy.
+    """
+    present = block.present[rows]
+    rows, people = rows[present], cohort.take(rows[present])
+    can_say = hasattr(block.estimator, "shortlist") and people.people_by_class.min() > 0
+    if not (can_say and _is_voxelwise_as_it_is(block, X, cohort, rows)):
+        return None
+    columns = block.estimator.shortlist(X, people.y, people.person, rows, fold[present])
+    return columns if len(columns) < X.shape[1] / 3 else None
 
 
 def without_offsets(scores: Array, offsets: dict[str, Array], block: Block, rows: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from nipype_lbp.learning.branch import Branch, without_offsets
+from nipype_lbp.learning.branch import Branch, shortlist, without_offsets
 from nipype_lbp.learning.cohort import Block, Cohort
 from nipype_lbp.learning.folds import stratified_folds
 from nipype_lbp.learning.fusion import Combiner
@@ -98,6 +98,20 @@ def workers(threads: int) -> Iterator[Callable[[Callable[..., Any], Iterable[Any
 
 
 def _fit_block(block: Block, X: Array, cohort: Cohort, seed: int, split: Split) -> _Fit:
+    people = cohort.take(split.train)
+    inner = stratified_folds(people.y, people.person, INNER_FOLDS, seed, people.site)
+    columns = None if split.portable else shortlist(block, X, cohort, split.train, inner)
+    if columns is None:
+        return _fit_nested(block, X, cohort, seed, split, inner)
+    fit = _fit_nested(block, X.take(columns, axis=1), cohort, seed, split, inner)
+    if fit.estimator is not None:
+        fit.estimator.widen(columns, X.shape[1])
+    return fit
+
+
+def _fit_nested(
+    block: Block, X: Array, cohort: Cohort, seed: int, split: Split, inner: Array
+) -> _Fit:
     def fit(rows: Array, portable: bool = False) -> Branch | None:
         rows = rows[block.present[rows]]
         if len(np.unique(cohort.y[rows])) < len(cohort.classes):
@@ -112,7 +126,6 @@ def _fit_block(block: Block, X: Array, cohort: Cohort, seed: int, split: Split) 
         return scores
 
     train, people = split.train, cohort.take(split.train)
-    inner = stratified_folds(people.y, people.person, INNER_FOLDS, seed, people.site)
     inner_scores = np.empty((len(people), len(cohort.classes)))
     for held in np.equal.outer(np.unique(inner), inner):
         inner_scores[held] = score(fit(train[~held]), train[held])

@@ -1,12 +1,14 @@
 """Whole cross-validations on simulated features, where the right answer is known."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from nipype_lbp.learning import FisherSVC, GridRBFSVC
+from nipype_lbp.learning import FisherSVC, GridRBFSVC, TTestSVC
+from nipype_lbp.learning.linear import WIDE
 from nipype_lbp.learning.model_file import save_model
 from nipype_lbp.learning.scores import gather
 from nipype_lbp.learning.splits import Split, cv_splits, final_split, shuffled
@@ -153,6 +155,49 @@ def test_fusion_beats_its_parts_ignores_noise_and_copes_with_a_missing_modality(
     assert auc("fusion", has_pet) > max(auc("mri", has_pet), auc("pet", has_pet)) + 0.02
     assert auc("fusion", ~has_pet) > auc("mri", ~has_pet) - 0.02
     assert final.combiners["fusion"].shares[1] < 0.15
+
+
+@pytest.mark.parametrize(("classes", "alpha"), [(2, 1e-3), (3, 1e-3), (2, 1e-12)])
+def test_a_shortlist_of_voxels_changes_nothing(monkeypatch, classes, alpha):
+    rng, person = np.random.default_rng(0), np.r_[np.arange(45), np.arange(10)]
+    y = person % classes
+    cohort = cohort_of(y, person=person, classes=("CN", "MCI", "AD")[:classes])
+    X = features(rng, y, width=WIDE + 1000, effect=0.2)
+    X[:, ::3] = 7
+    block = block_of(X, cohort, estimator=TTestSVC(alpha), present=np.arange(55) % 9 > 0)
+
+    def folds():
+        return run_splits([block], {"a": ["a"]}, cohort, cv_splits(cohort, 3, 1, 0))
+
+    widths, fit = [], TTestSVC._fit_machine
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            TTestSVC, "_fit_machine", lambda *a: widths.append(a[1].X.shape[1]) or fit(*a)
+        )
+        short = folds()
+    assert max(widths) < WIDE / 10
+    monkeypatch.delattr(TTestSVC, "shortlist")
+    for ours, whole in zip(short, folds(), strict=True):
+        np.testing.assert_allclose(ours.probabilities["a"], whole.probabilities["a"], 1e-9)
+        assert np.array_equal(ours.estimators["a"].support_, whole.estimators["a"].support_)
+        assert np.array_equal(ours.estimators["a"].predict(X), whole.estimators["a"].predict(X))
+
+
+@pytest.mark.parametrize("sites", [1, 2])
+def test_a_held_out_fold_leaves_no_trace_in_a_voxelwise_model(sites):
+    rng, y, site = np.random.default_rng(0), np.arange(30) % 2, np.arange(30) // 2 % sites
+    cohort, X = cohort_of(y, site), features(rng, y, site, width=WIDE + 1000)
+    split = cv_splits(cohort, 5, 1, 0)[0]
+    held = np.isin(np.arange(30), split.test)
+
+    def fitted(X, cohort):
+        block = block_of(X, cohort, estimator=TTestSVC())
+        [fold] = run_splits([block], {"a": ["a"]}, cohort, [split])
+        return pickle.dumps([fold.estimators, fold.combiners])
+
+    spoilt = np.where(held[:, None], 50 * X, X)
+    assert fitted(spoilt, replace(cohort, y=y ^ held)) == fitted(X, cohort)
+    assert fitted(np.where(held[:, None], X, X[::-1]), cohort) != fitted(X, cohort)
 
 
 def test_threads_change_nothing():

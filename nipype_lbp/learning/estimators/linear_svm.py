@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
 
 from nipype_lbp.compiled import kernel
 from nipype_lbp.learning.estimators.base import (
@@ -25,6 +26,7 @@ from nipype_lbp.learning.estimators.selection import (
     fisher_ratios,
     ranking,
     significant_features,
+    significant_somewhere,
 )
 from nipype_lbp.learning.estimators.smo import (
     balanced_accuracy,
@@ -118,6 +120,19 @@ class TTestSVC(_LinearMachine):
         )
         self._fit_machine(sample, moments.mean, moments.gain, self.C)
         return self
+
+    def shortlist(
+        self, X: NDArray, y: NDArray, groups: NDArray, rows: NDArray, fold: NDArray
+    ) -> NDArray[np.intp]:
+        """Columns on which a fit to `rows`, or to them less any one fold, comes out as on all."""
+        sample = training_sample(clone(self), X, y, groups, rows)
+        return significant_somewhere(sample, fold, self.alpha, self.min_features)
+
+    def widen(self, shortlist: NDArray[np.intp], width: int) -> None:
+        """After a fit on the shortlist alone, take all `width` columns again."""
+        chosen = shortlist[self.support_]
+        self.support_, self.n_features_in_ = np.zeros(width, bool), width
+        self.support_[chosen] = True
 
 
 class FisherSVC(_LinearMachine):
@@ -231,7 +246,9 @@ def _standardise(
                 block[index, place] = (row[place] - mean[place]) * gain[place]
         else:
             for place in range(len(columns)):
-                block[index, place] = (row[columns[place] - first] - mean[place]) * gain[place]
+                block[index, place] = (row[np.uint64(columns[place] - first)] - mean[place]) * gain[
+                    place
+                ]
 
 
 @kernel(inline="always")
@@ -255,7 +272,9 @@ def _weigh_rows(
                     coef[pair, place] += dual * (row[place] - mean[place])
             elif dual != 0:
                 for place in range(len(columns)):
-                    coef[pair, place] += dual * (row[columns[place] - first] - mean[place])
+                    coef[pair, place] += dual * (
+                        row[np.uint64(columns[place] - first)] - mean[place]
+                    )
 
 
 @kernel(fastmath={"reassoc"})
@@ -271,5 +290,5 @@ def _weigh_columns(X: NDArray, columns: NDArray, coef: NDArray, margins: NDArray
                     total += row[place] * coef[pair, place]
             else:
                 for place in range(len(columns)):
-                    total += row[columns[place] - first] * coef[pair, place]
+                    total += row[np.uint64(columns[place] - first)] * coef[pair, place]
             margins[index, pair] = total

@@ -43,14 +43,29 @@ class Moments:
     def _average(self, by_class: NDArray) -> NDArray:
         return (self.sizes / self.sizes.sum()) @ by_class
 
+    def pooled(self, members: NDArray[np.bool_]) -> "Moments":
+        """The moments of larger classes. Each row of `members` says which of these make one."""
+        weights = members * self.sizes
+        sizes, shares = weights.sum(axis=1), weights / weights.sum(axis=1, keepdims=True)
+        offsets = self.means - self.means[0]
+        means = shares @ offsets
+        offsets *= offsets
+        offsets += self.variances
+        variances = shares @ offsets
+        variances -= means * means
+        means += self.means[0]
+        return Moments(sizes, means, np.abs(variances, out=variances))
 
-def column_moments(sample: Sample) -> Moments:
+
+def column_moments(sample: Sample, columns: slice = slice(None)) -> Moments:
+    """Of all columns, or of a run of them."""
+    first, stop, _ = columns.indices(sample.X.shape[1])
     sizes = np.bincount(sample.label, sample.weight)
-    means, variances = np.zeros((2, sample.n_classes, sample.X.shape[1]))
+    means, variances = np.zeros((2, sample.n_classes, stop - first))
     for label, size in enumerate(sizes):
         members = sample.label == label
         shares = sample.weight[members] / size
-        _accumulate(sample.X, sample.rows[members], shares, means[label], variances[label])
+        _accumulate(sample.X, sample.rows[members], first, shares, means[label], variances[label])
     if not np.isfinite(variances).all():
         raise InputError("Input X contains NaN, infinity or a value too large to square.")
     return Moments(sizes, means, variances)
@@ -58,12 +73,17 @@ def column_moments(sample: Sample) -> Moments:
 
 @kernel
 def _accumulate(
-    X: NDArray, rows: NDArray, shares: NDArray, means: NDArray, variances: NDArray
+    X: NDArray,
+    rows: NDArray,
+    first_column: int,
+    shares: NDArray,
+    means: NDArray,
+    variances: NDArray,
 ) -> None:
     last = len(rows) - 1
-    for start in range(0, X.shape[1], _CHUNK):
-        stop = start + _CHUNK
-        total, squares = means[start:stop], variances[start:stop]
+    for done in range(0, len(means), _CHUNK):
+        total, squares = means[done : done + _CHUNK], variances[done : done + _CHUNK]
+        start, stop = first_column + done, first_column + done + len(total)
         # Measured from the first row, the sums do not cancel, and a constant gives exactly 0.
         origin = X[rows[0], start:stop]
         # Two rows at a time, since reading and writing the sums is most of the work.

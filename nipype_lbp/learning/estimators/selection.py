@@ -1,5 +1,6 @@
 """Ranking features one at a time: Bhasin's Fisher ratio and Li's t-test."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Self
 
@@ -11,8 +12,15 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from nipype_lbp.learning.estimators.base import check_counts, check_positive, training_sample
+from nipype_lbp.learning.estimators.base import (
+    Sample,
+    check_counts,
+    check_positive,
+    training_sample,
+)
 from nipype_lbp.learning.estimators.moments import Moments, column_moments
+
+_COLUMNS = 8192
 
 
 def fisher_ratios(moments: Moments) -> NDArray[np.float64]:
@@ -47,15 +55,47 @@ def significant_features(
     moments: Moments, alpha: float, min_features: int
 ) -> tuple[NDArray, NDArray[np.bool_], bool]:
     """F statistics, the features to keep, and whether they are only the best few."""
-    check_positive("alpha", alpha, below=1)
     check_counts(1, min_features=min_features)
-    classes = len(moments.sizes)
-    freedom = max(moments.sizes.sum() - classes, 1)
-    scores = _ratio(moments.between, moments.within, moments) * (freedom / (classes - 1))
-    passed = scores > fdtri(classes - 1, freedom, 1 - alpha)
+    scores, critical = _f_test(moments, alpha)
+    passed = scores > critical
     if passed.any():
         return scores, passed, False
     return scores, best_features(scores, min_features), True
+
+
+def _f_test(moments: Moments, alpha: float) -> tuple[NDArray, float]:
+    check_positive("alpha", alpha, below=1)
+    classes = len(moments.sizes)
+    freedom = max(moments.sizes.sum() - classes, 1)
+    scores = _ratio(moments.between, moments.within, moments) * (freedom / (classes - 1))
+    return scores, fdtri(classes - 1, freedom, 1 - alpha)
+
+
+def significant_somewhere(
+    sample: Sample, fold: NDArray, alpha: float, min_features: int
+) -> NDArray[np.intp]:
+    """Every feature that `significant_features` keeps on the sample, or on it less any one fold,
+    and a few more. It reads each value once, where separate tests would read it once each."""
+    cells, cell = np.unique(np.column_stack([fold, sample.label]), axis=0, return_inverse=True)
+    by_cell = replace(sample, label=cell, n_classes=len(cells))
+    of_class = np.equal.outer(np.arange(sample.n_classes), cells[:, 1])
+    subsets = [of_class, *(of_class & (cells[:, 0] != left_out) for left_out in np.unique(fold))]
+    members = np.array([subset for subset in subsets if subset.any(axis=1).all()])
+    kept = np.zeros(sample.X.shape[1], bool)
+    for start in range(0, len(kept), _COLUMNS):
+        columns = slice(start, start + _COLUMNS)
+        pooled = column_moments(by_cell, columns).pooled(members.reshape(-1, len(cells)))
+        parts = (
+            np.split(part, len(members)) for part in (pooled.sizes, pooled.means, pooled.variances)
+        )
+        for moments in map(Moments, *parts):
+            scores, critical = _f_test(moments, alpha)
+            # Pooled sums round differently, so the limits are a little wider.
+            passed = scores > 0.999 * critical
+            kept[columns] |= passed
+            if not (scores > 1.001 * critical).any():
+                kept[columns] |= best_features(scores, 2 * min_features)
+    return np.flatnonzero(kept)
 
 
 class _Selector(SelectorMixin, BaseEstimator):
