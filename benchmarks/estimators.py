@@ -4,14 +4,10 @@ from functools import partial
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import SelectFpr
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import Row, cpu_seconds
-from nipype_lbp.learning.estimators import BestFirstForest, FisherSVC, TTestSVC
+from nipype_lbp.learning import BestFirstForest, FisherSVC
 from nipype_lbp.learning.estimators.forest import best_first
 from tests.estimators.problems import fisher_grid_search, forest_merit, inner_folds, problem
 
@@ -39,17 +35,18 @@ def subset_search(quick: bool) -> Row:
     ours = cpu_seconds(partial(nested, forest, X, y))
     some = forest.subsets[:: len(forest.subsets) // (10 if quick else 50)]
     peer = cpu_seconds(lambda: [forest_merit(X[:98], y[:98], subset) for subset in some])
+    accuracy = "accuracy {:.2f} against {:.2f}".format(*subset_search_accuracy(1 if quick else 5))
     return Row(
-        "lbpvar's nested subset search, 109 people",
+        "`lbpvar`'s nested subset search, 109 people",
         "the same search on scikit-learn forests",
         ours,
         peer * len(forest.subsets) / len(some),
         20,
-        f"the peer is timed on {len(some)} of {len(forest.subsets)} subsets",
+        f"peer on {len(some)} of {len(forest.subsets):,} subsets; {accuracy}",
     )
 
 
-def subset_search_accuracy(cohorts: int = 5, features: int = 12) -> tuple[float, float]:
+def subset_search_accuracy(cohorts: int, features: int = 12) -> tuple[float, float]:
     """Mean accuracy on new people, of our search and of the whole search on scikit-learn."""
     accuracies = []
     for seed in range(cohorts):
@@ -70,44 +67,15 @@ def feature_count(quick: bool) -> Row:
     search = fisher_grid_search(y[:168], counts)
     peer = cpu_seconds(partial(search.fit, X[:168], y[:168]))
     return Row(
-        "dwtlbp's nested choice of feature count, 187 people",
+        "`dwtlbp`'s nested choice of feature count, 187 people",
         "scikit-learn's grid search",
         ours,
         peer * 10 * 140 / len(counts),
         5,
-        f"the peer is timed on 1 outer fold of 10, and {len(counts)} counts of 140",
-    )
-
-
-def voxel_selection(quick: bool) -> Row:
-    width = 100_000 if quick else 900_000
-    X, y = problem(363, width, informative=width // 20, effect=0.4, dtype=np.float32)
-    splits = list(inner_folds(y, 10).split())
-
-    def ours() -> None:
-        for train, test in splits:
-            TTestSVC().fit(X, y[train], rows=train).predict(X[test])
-
-    def peer() -> None:
-        machine = SVC(kernel="linear", class_weight="balanced")
-        pipeline = make_pipeline(SelectFpr(alpha=0.001), StandardScaler(), machine)
-        train, test = splits[0]
-        pipeline.fit(X[train], y[train]).predict(X[test])
-
-    return Row(
-        f"lbptop's classifier, 363 people, {width:,} features, 10-fold × 30",
-        "SelectFpr, StandardScaler and SVC",
-        cpu_seconds(ours, 2) * 30,
-        cpu_seconds(peer) * 300,
-        10,
-        "ours is timed on 10 fits of 300, and the peer on 1",
+        f"peer on 1 outer fold of 10, and {len(counts)} counts of 140",
     )
 
 
 def rows(quick: bool) -> list[Row]:
     with threadpool_limits(1):
-        return [subset_search(quick), feature_count(quick), voxel_selection(quick)]
-
-
-if __name__ == "__main__":
-    print("accuracy: ours {:.3f}, scikit-learn {:.3f}".format(*subset_search_accuracy()))
+        return [subset_search(quick), feature_count(quick)]

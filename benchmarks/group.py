@@ -1,16 +1,15 @@
 """The group level through its Nipype interface, on simulated features of every default method."""
 
 import json
-import resource
-import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import Row, wall_seconds
+from benchmarks.common import Cost, Row, run_module
 from nipype_lbp.anatomy import template
 from nipype_lbp.anatomy.transforms import Normalisation
 from nipype_lbp.anatomy.volume import Volume
@@ -64,8 +63,8 @@ def write_people(folder: Path, people: int) -> list[dict[str, list[str]]]:
         return list(pool.map(write, range(people)))
 
 
-def classify(folder: Path, features: list, sites: int, folds: int = 10) -> tuple[float, float]:
-    """Wall seconds and peak GB, in a new process with two threads."""
+def classify(folder: Path, features: list, sites: int) -> Cost:
+    """In a new process, with two threads."""
     samples = [
         {
             "participant_id": str(n),
@@ -80,34 +79,43 @@ def classify(folder: Path, features: list, sites: int, folds: int = 10) -> tuple
         "features": features,
         "classes": ["C", "A"],
         "num_threads": 2,
-        "folds": folds,
     }
     (folder / "inputs.json").write_text(json.dumps(inputs))
-    command = [sys.executable, "-m", "benchmarks.group", str(folder)]
-    seconds = wall_seconds(lambda: subprocess.run(command, check=True))
-    return seconds, float((folder / "peak").read_text())
+    return run_module("benchmarks.group", folder)
 
 
-def rows(quick: bool) -> list[Row]:
+def rows(quick: bool) -> Iterator[Row]:
     small, large = (40, 0) if quick else (200, 2000)
-    work = "Group level, T1w and PET, every default method"
+    work = "Group level, every default method"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         features = write_people(folder, max(small, large))
         classify(folder, features[:12], 1)  # Compiles the kernels.
-        one, peak = classify(folder, features[:small], 1)
-        found = [Row(f"{work}, {small} people, 1 site", "5 minutes", one, 300, 1, f"{peak:.1f} GB")]
-        twelve, peak = classify(folder, features[:small], 12)
-        found.append(
-            Row(f"{work}, {small} people, 12 sites", "10 minutes", twelve, 600, 1, f"{peak:.1f} GB")
-        )
+        one, twelve = (classify(folder, features[:small], sites) for sites in (1, 12))
+        for sites, minutes, cost in (("1 site", 5, one), ("12 sites", 10, twelve)):
+            limit = f"{minutes} minutes"
+            yield Row(
+                f"{work}, {small} people, {sites}",
+                limit,
+                cost.wall_s,
+                60 * minutes,
+                1,
+                "wall",
+                cost.peak_gb,
+            )
         if large:
-            few, _ = classify(folder, features[:small], 1, folds=2)
-            many, peak = classify(folder, features, 1, folds=2)
-            note = f"{peak:.1f} GB, of 8 allowed; both with 2 folds and the final fit on everybody"
-            peer = f"{small} people × 100, as an SVM's kernel grows"
-            found.append(Row(f"{work}, {large:,} people, 1 site", peer, many, 100 * few, 1, note))
-    return found
+            many, growth = classify(folder, features, 1), (large // small) ** 2
+            peer = f"{small} people × {growth}, as an SVM's kernel grows"
+            yield Row(
+                f"{work}, {large:,} people, 1 site",
+                peer,
+                many.wall_s,
+                growth * one.wall_s,
+                1,
+                "wall",
+                many.peak_gb,
+                8,
+            )
 
 
 if __name__ == "__main__":
@@ -116,4 +124,3 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1])
     inputs = json.loads((folder / "inputs.json").read_text())
     Classify(methods=[method.spec() for method in METHODS], **inputs).run(cwd=str(folder))
-    (folder / "peak").write_text(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20))

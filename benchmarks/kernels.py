@@ -1,7 +1,8 @@
-"""The LBP kernels on a 1 mm volume, beside other libraries and vectorised NumPy."""
+"""The LBP kernels on whole heads, beside other libraries and vectorised NumPy."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from warnings import catch_warnings
@@ -16,7 +17,7 @@ from nipype_lbp.anatomy import template
 from tests.texture import formulas
 
 SCALES = ((8, 1), (12, 2), (16, 4))
-CIRCULAR = "Circular LBP with variance, three scales"
+CIRCULAR = "Circular LBP with variance"
 
 
 @contextmanager
@@ -37,6 +38,7 @@ def volumes(quick: bool) -> Iterator[tuple[str, np.ndarray]]:
     yield "float32, C order", np.ascontiguousarray(scan, np.float32)
     yield "float32, Fortran order", np.asfortranarray(scan, np.float32)
     if not quick:
+        yield "float32 at 2 mm", np.asfortranarray(scan[::2, ::2, ::2], np.float32)
         yield "int16, Fortran order", np.asfortranarray(scan, np.int16)
         yield "uint8, C order", np.ascontiguousarray(scan / 5, np.uint8)
         yield "float64 from an int16 file", np.asfortranarray(scan.round())
@@ -46,6 +48,12 @@ def volumes(quick: bool) -> Iterator[tuple[str, np.ndarray]]:
 def ours(volume: np.ndarray) -> None:
     for points, radius in SCALES:
         texture.circular_lbp_and_variance(volume, points, radius, "ri")
+
+
+def ours_in_two_calls(volume: np.ndarray) -> None:
+    for points, radius in SCALES:
+        texture.circular_lbp(volume, points, radius, "ri")
+        texture.local_variance(volume, points, radius)
 
 
 def by_slices(function, volume: np.ndarray, every: int) -> float:
@@ -75,38 +83,45 @@ def fastlbp(plane: np.ndarray, points: int, radius: int) -> None:
     uniform_lbp_uint8(np.ascontiguousarray(plane), points, radius)
 
 
-def one_core(name: str, volume: np.ndarray, every: int) -> Iterator[Row]:
-    part = f"the peer is timed on every {every}th slice"
-    seconds = cpu_seconds(partial(ours, volume), 5)
+def circular(name: str, volume: np.ndarray, every: int) -> Iterator[Row]:
+    work, part = f"{CIRCULAR}: {name}", f"peer on 1 slice in {every}"
+    seconds = cpu_seconds(partial(ours, volume), 10)
     peer = by_slices(scikit_image, volume, every)
-    yield Row(f"{CIRCULAR} ({name})", "scikit-image", seconds, peer, 50, part)
+    yield Row(work, "scikit-image", seconds, peer, 50, part)
     if name == "float32, C order":
+        twice = cpu_seconds(partial(ours_in_two_calls, volume), 10)
+        yield Row(f"{work}, in two calls", "scikit-image", twice, peer, 50, part)
         small = (volume / 5).astype(np.uint8)
         for label, other in (("mahotas", mahotas), ("fastLBP", fastlbp)):
             if find_spec(other.__name__):
                 other(small[..., 0], 8, 1)
                 peer = by_slices(other, small, every)
-                note = f"{part}, as uint8, and gives no variance"
-                yield Row(f"{CIRCULAR} ({name})", label, seconds, peer, 2, note)
-    for kernel in ("lbp6", "lbp18", "lbp_top"):
-        seconds = cpu_seconds(partial(getattr(texture, kernel), volume), 5)
-        peer = cpu_seconds(partial(getattr(formulas, kernel), volume), 2)
-        yield Row(f"{kernel} ({name})", "vectorised NumPy", seconds, peer, 8)
+                yield Row(work, label, seconds, peer, 2, f"{part}, as uint8, with no variance")
+
+
+def cubic(kernel: str, name: str, volume: np.ndarray) -> Row:
+    seconds = cpu_seconds(partial(getattr(texture, kernel), volume), 10)
+    peer = cpu_seconds(partial(getattr(formulas, kernel), volume), 3)
+    return Row(f"`{kernel}`: {name}", "vectorised NumPy", seconds, peer, 8)
 
 
 def two_cores(name: str, volume: np.ndarray) -> Row:
     seconds = []
     for count in (2, 1):
         with threads(count):
-            seconds.append(wall_seconds(partial(ours, volume), 10))
-    return Row(f"{CIRCULAR}, two cores ({name})", "one core", *seconds, 1.7, "wall time")
+            seconds.append(wall_seconds(partial(ours, volume), 20))
+    return Row(f"{CIRCULAR}: {name}, two cores", "one core", *seconds, 1.7, "wall")
 
 
-def rows(quick: bool) -> list[Row]:
-    found = []
-    for name, volume in volumes(quick):
-        with threads(1):
-            found += one_core(name, volume, 20 if quick else 10)
-        if volume.dtype == np.float32 and numba.config.NUMBA_NUM_THREADS > 1:
-            found.append(two_cores(name, volume))
-    return found
+def rows(quick: bool) -> Iterator[Row]:
+    heads = dict(volumes(quick))
+    with threads(1):
+        for name, volume in heads.items():
+            yield from circular(name, volume, 20 if quick else 10)
+    if numba.config.NUMBA_NUM_THREADS > 1:
+        yield from (two_cores(name, heads[name]) for name in list(heads)[:2])
+    with threads(1):
+        for kernel in ("lbp6", "lbp18", "lbp_top"):
+            found = [cubic(kernel, name, volume) for name, volume in heads.items()]
+            worst = min(found, key=lambda row: row.peer_s / row.ours_s)
+            yield replace(worst, note=f"the lowest ratio of the {len(found)} inputs")

@@ -3,13 +3,13 @@
     python -m benchmarks.validity REAL_DATA WORK_DIR [CHECK ...]
 
 `real` scores the real cohorts. `scanners` splits the real PET cohort into three simulated
-scanners. `confound`, after it, gives those scans made-up labels that are 85% one class at
-each site. `planted` gives simulated cohorts one effect each, or none.
+scanners. `planted` gives simulated cohorts one effect each, or none.
 """
 
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -27,27 +27,30 @@ PLANTED = {
     "slice_texture": ("T1w", ["lbpswt"]),
     "hypometabolism": ("pet", ["lbp3d", "parcels"]),
 }
+METRICS = ("auc", "auc_within_site", "balanced_accuracy", "sensitivity", "specificity")
 PEOPLE = 24
 RELABELLINGS = 10
 
 
-def analyse(bids: Path, out: Path, *options: object) -> pd.DataFrame:
-    words = [sys.executable, "-m", "bids_app", bids, out, "participant", "group", "--name", "a"]
+def analyse(bids: Path, out: Path, name: str, *options: object) -> pd.DataFrame:
+    words = [sys.executable, "-m", "bids_app", bids, out, "participant", "group", "--name", name]
     subprocess.run(list(map(str, [*words, *options])), check=True, stdout=subprocess.DEVNULL)
-    scores = pd.read_csv(out / "group" / "a" / "scores.tsv", sep="\t")
-    scores = scores[scores.metric.isin(["auc", "auc_within_site", "balanced_accuracy"])]
+    scores = pd.read_csv(out / "group" / name / "scores.tsv", sep="\t")
+    scores = scores[scores.metric.isin(METRICS)]
     return scores.pivot(index="method", columns=["scheme", "metric"], values="value").round(3)
 
 
 def real(data: Path, work: Path) -> None:
     print(
         "fdg",
-        analyse(data / "fdg", work / "fdg", "--target", "diagnosis", "--contrast", "nonAD:AD"),
+        analyse(data / "fdg", work / "fdg", "a", "--target", "diagnosis", "--contrast", "nonAD:AD"),
         sep="\n",
     )
     print(
         "ixi",
-        analyse(data / "ixi", work / "ixi", "--target", "age_group", "--contrast", "young:old"),
+        analyse(
+            data / "ixi", work / "ixi", "a", "--target", "age_group", "--contrast", "young:old"
+        ),
         sep="\n",
     )
 
@@ -65,21 +68,10 @@ def scanners(data: Path, work: Path) -> None:
             save_volume(imitate_scanner(load_volume(path), *SCANNERS[person.site], seed), path)
     options = ("--labels", work / "three.tsv", "--target", "diagnosis", "--contrast", "nonAD:AD")
     print(
-        "fdg from three simulated scanners", analyse(bids, work / "three-out", *options), sep="\n"
+        "fdg from three simulated scanners",
+        analyse(bids, work / "three-out", "a", *options),
+        sep="\n",
     )
-
-
-def confound(data: Path, work: Path) -> None:
-    people, rng, found = pd.read_csv(work / "three.tsv", sep="\t"), np.random.default_rng(0), []
-    for _ in range(20):
-        place = people.assign(draw=rng.random(len(people))).groupby("site").draw.rank(pct=True)
-        people["made_up"] = np.where((place <= 0.85) == (people.site % 2 == 0), "A", "B")
-        people.to_csv(work / "made-up.tsv", sep="\t", index=False)
-        options = ("--labels", work / "made-up.tsv", "--target", "made_up")
-        scores = analyse(work / "three", work / "three-out", *options)["cv"].loc["fusion"]
-        named = "Site is a confound" in (work / "three-out/group/a/summary.json").read_text()
-        found.append([scores["auc_within_site"], scores["auc"], named])
-    print("Site confound alone: within site, pooled, named", np.mean(found, axis=0).round(3))
 
 
 def planted(data: Path, work: Path) -> None:
@@ -87,7 +79,7 @@ def planted(data: Path, work: Path) -> None:
         cohort = {"people": PEOPLE, "sites": 1, "modalities": [modality], "seed": seed}
         bids = write_cohort(work / effect, effect=effect, **cohort)
         scores = analyse(
-            bids, work / f"{effect}-out", "--target", "diagnosis", "--method", *methods
+            bids, work / f"{effect}-out", "a", "--target", "diagnosis", "--method", *methods
         )
         print(effect, scores["cv", "auc"][methods].to_dict(), flush=True)
 
@@ -95,7 +87,7 @@ def planted(data: Path, work: Path) -> None:
         work / "none", effect="none", people=PEOPLE, sites=1, modalities=["T1w", "pet"]
     )
     options = ("--target", "diagnosis", "--permutations", RELABELLINGS)
-    analyse(bids, work / "none-out", *options)
+    analyse(bids, work / "none-out", "a", *options)
     null = pd.read_csv(work / "none-out/group/a/checks/permutations.tsv", sep="\t")
     print(
         f"No effect, mean of {RELABELLINGS} labellings",
@@ -104,9 +96,15 @@ def planted(data: Path, work: Path) -> None:
     )
 
 
-if __name__ == "__main__":
+def run_checks(*checks: Callable[[Path, Path], None]) -> None:
+    """Those named on the command line, or all."""
     pd.set_option("display.width", 120, "display.max_columns", None)
     data, work = map(Path, sys.argv[1:3])
-    checks = {check.__name__: check for check in (real, scanners, confound, planted)}
-    for name in sys.argv[3:] or checks:
-        checks[name](data, work)
+    work.mkdir(parents=True, exist_ok=True)
+    by_name = {check.__name__: check for check in checks}
+    for name in sys.argv[3:] or by_name:
+        by_name[name](data, work)
+
+
+if __name__ == "__main__":
+    run_checks(real, scanners, planted)
