@@ -74,7 +74,8 @@ def cross_validate(
             advance=advance,
         )
 
-    splits = [*settings.splits(study), *site_splits(cohort), final_split(cohort)]
+    cv = settings.splits(study)
+    splits = [*cv, *site_splits(cohort), final_split(cohort)]
     with progress("Cross-validating", len(blocks) * len(splits)) as advance:
         *tested, final = run(study, splits, advance)
     schemes: dict[str, list[Fold]] = {}
@@ -92,7 +93,7 @@ def cross_validate(
     tests = [
         *checks.against_volumes(in_cv, study, metric, seed),
         *checks.between_variants(in_cv, study),
-        *checks.site_recognition(study, settings.splits(study), settings.evaluation.harmonise),
+        *checks.site_recognition(study, cv, settings.evaluation.harmonise),
     ]
     if settings.permutations and metric:
         with progress("Permuting labels", settings.permutations) as advance:
@@ -108,6 +109,7 @@ def cross_validate(
 
     study.notes.extend(save_models(final.models, study, folder / "models"))
     headline, cautions = narrative.headline(study, cohort, scores, FUSION, tests)
+    baselines = _baselines(study.methods, blocks)
     view = AnalysisView(
         name=study.name,
         classes=study.classes,
@@ -116,7 +118,7 @@ def cross_validate(
         notes=[*study.notes, *methods_text.fold_notes(study, schemes, settings.evaluation)],
         headline_method=FUSION if metric else "",
         headline_metric=metric,
-        baselines=[name for name in outputs if name in _baselines(study.methods, blocks)],
+        baselines=[name for name in outputs if name in baselines],
         scores=scores,
         predictions=output.predictions_table(predictions, study),
         cohort=output.cohort_table(study),

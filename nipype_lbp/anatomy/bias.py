@@ -3,7 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from nipype_lbp.anatomy.resample import coarsen, resample
+from nipype_lbp.anatomy.resample import resample
 from nipype_lbp.anatomy.volume import Grid, Volume, bounding_box
 
 SAMPLE_MM = 4.0
@@ -14,12 +14,6 @@ _FURTHEST_MM = 160
 STIFF = 3e6
 SUPPLE = 2e5
 _ITERATIONS = 20
-
-
-def correct_bias(volume: Volume, mask: Volume) -> Volume:
-    """Divide by a smooth field fitted in the mask. The image keeps its overall brightness."""
-    small = coarsen(volume, 2)
-    return divide(volume, fit_bias(small, resample(mask, small.grid, order=0).data > 0))
 
 
 def divide(volume: Volume, log_field: Volume) -> Volume:

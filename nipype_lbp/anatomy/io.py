@@ -46,6 +46,12 @@ def load_map(path: str | Path) -> Volume:
     return _load(Path(path), frames=False, keep_integers=True)
 
 
+def load_mask(path: str | Path) -> Volume:
+    """True wherever the image is above 0."""
+    volume = load_map(path)
+    return Volume(volume.data > 0, volume.affine)
+
+
 def save_volume(
     volume: Volume, path: str | Path, *, like: str | Path | None = None, dtype: Any = None
 ) -> None:

@@ -12,9 +12,9 @@ from nipype.interfaces.base import (
     traits,
 )
 
-from nipype_lbp.anatomy.io import load_map, load_volume
+from nipype_lbp.anatomy.io import load_map, load_mask, load_volume
 from nipype_lbp.anatomy.transforms import Normalisation
-from nipype_lbp.anatomy.volume import Volume
+from nipype_lbp.interfaces.stage import input_file, tissue_files
 from nipype_lbp.methods import method_from_spec
 from nipype_lbp.methods.base import NoFeatures
 from nipype_lbp.methods.scan import Placed, Scan
@@ -41,10 +41,10 @@ class MethodsInputSpec(BaseInterfaceInputSpec):
 
 class _ExtractInputs(MethodsInputSpec):
     methods = methods_trait()
-    image = File(exists=True, mandatory=True, desc="a bias-corrected T1w or FLAIR, or a static PET")
-    transform = File(exists=True, mandatory=True, desc="the image's transform to the template")
+    image = input_file("a bias-corrected T1w or FLAIR, or a static PET")
+    transform = input_file("the image's transform to the template")
     brain_mask = File(exists=True, desc="the T1w's intracranial mask")
-    tissues = traits.List(File(exists=True), minlen=3, maxlen=3, desc="the T1w's GM, WM and CSF")
+    tissues = tissue_files()
     atlas = File(exists=True, desc="CerebrA on the T1w's grid")
     anat_transform = File(exists=True, desc="the T1w's transform, if the image is not the T1w")
     lesions = File(exists=True, desc="a mask of white-matter lesions")
@@ -90,8 +90,6 @@ class ExtractFeatures(SimpleInterface):
         given |= dict(zip(("gm", "wm", "csf"), given.get("tissues", ()), strict=False))
         maps = {}
         for name in {"brain_mask", "gm", "wm", "csf", "atlas", "lesions"} & set(given):
-            volume = load_map(given[name])
-            if name in ("brain_mask", "lesions"):
-                volume = Volume(volume.data > 0, volume.affine)
-            maps[name] = Placed(volume, flair if name == "lesions" else anat)
+            load = load_mask if name in ("brain_mask", "lesions") else load_map
+            maps[name] = Placed(load(given[name]), flair if name == "lesions" else anat)
         return Scan(Placed(load_volume(given["image"]), own), maps)

@@ -13,7 +13,7 @@ from nipype.interfaces.base import (
 )
 
 from nipype_lbp.anatomy.engine import Anatomy
-from nipype_lbp.anatomy.io import load_map, load_volume, save_volume
+from nipype_lbp.anatomy.io import load_map, load_mask, load_volume, save_volume
 from nipype_lbp.anatomy.transforms import TRANSFORM_EXTENSION, Normalisation
 from nipype_lbp.anatomy.volume import Volume
 from nipype_lbp.interfaces.versions import PREPROCESSING_VERSION
@@ -70,11 +70,10 @@ class Stage(SimpleInterface):
 
     def _anatomy(self) -> Anatomy:
         gm, wm, csf = map(load_map, self.inputs.tissues)
-        mask = load_map(self.inputs.brain_mask)
         normalisation = Normalisation.load(self.inputs.anat_transform)
         return Anatomy(
             load_volume(self.inputs.t1w),
-            Volume(mask.data > 0, mask.affine),
+            load_mask(self.inputs.brain_mask),
             (gm, wm, csf),
             normalisation,
         )

@@ -5,17 +5,11 @@ from nipype_lbp.lazy import lazy_exports
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
-        "estimators": [
-            "BayesianNetwork",
-            "BestFirstForest",
-            "FisherSVC",
-            "FisherSelector",
-            "GridRBFSVC",
-            "LinearSVM",
-            "RandomForest",
-            "TTestSVC",
-            "TTestSelector",
-        ],
+        "estimators.forest": ["BestFirstForest", "RandomForest"],
+        "estimators.linear_svm": ["FisherSVC", "LinearSVM", "TTestSVC"],
+        "estimators.network": ["BayesianNetwork"],
+        "estimators.rbf_svm": ["GridRBFSVC"],
+        "estimators.selection": ["FisherSelector", "TTestSelector"],
         "linear": ["RidgeDiscriminant"],
         "folds": ["stratified_folds"],
     },

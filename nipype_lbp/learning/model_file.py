@@ -85,13 +85,12 @@ def _read(path: Path) -> tuple[dict[str, Any], bytes]:
 
 
 def _own_classes() -> list[type]:
-    from nipype_lbp.learning import branch, estimators, model
-    from nipype_lbp.learning.linear import RidgeDiscriminant
+    from nipype_lbp import learning
+    from nipype_lbp.learning import branch, model
 
-    exported = [getattr(estimators, name) for name in estimators.__all__]
+    exported = [getattr(learning, name) for name in learning.__all__]
     return [
         *(kind for kind in exported if isinstance(kind, type)),
-        RidgeDiscriminant,
         model.Model,
         model.Combiner,
         branch.Branch,

@@ -73,7 +73,7 @@ class DwtLbp(Method):
         return _grey_matter(self.voxel_mm, self.features != "lbp")
 
     def estimator(self) -> Any:
-        from nipype_lbp.learning.estimators import FisherSVC
+        from nipype_lbp.learning import FisherSVC
 
         return FisherSVC()
 

@@ -55,7 +55,7 @@ class Lbp3d(Method):
         return {name: float(np.nan_to_num(share)) for name, share in features.items()}
 
     def estimator(self) -> Any:
-        from nipype_lbp.learning.estimators import GridRBFSVC, RandomForest
+        from nipype_lbp.learning import GridRBFSVC, RandomForest
 
         return RandomForest() if self.in_cubes else GridRBFSVC()
 

@@ -74,7 +74,7 @@ class LbpSwt(Method):
         return features
 
     def estimator(self) -> Any:
-        from nipype_lbp.learning.estimators import BayesianNetwork
+        from nipype_lbp.learning import BayesianNetwork
 
         return BayesianNetwork()
 

@@ -82,7 +82,7 @@ class LbpTop(Method):
         return _mask(self.mask, self.step_mm)
 
     def estimator(self) -> Any:
-        from nipype_lbp.learning.estimators import TTestSVC
+        from nipype_lbp.learning import TTestSVC
 
         return TTestSVC(alpha=self.alpha)
 

@@ -65,7 +65,7 @@ class LbpVar(Method):
         return features
 
     def estimator(self) -> Any:
-        from nipype_lbp.learning.estimators import BestFirstForest
+        from nipype_lbp.learning import BestFirstForest
 
         return BestFirstForest()
 

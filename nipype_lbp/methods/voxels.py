@@ -47,7 +47,7 @@ class Voxels(Method):
         return template.brain_mask(4.0).data
 
     def estimator(self) -> Any:
-        from nipype_lbp.learning.estimators import LinearSVM
+        from nipype_lbp.learning import LinearSVM
 
         return LinearSVM()
 

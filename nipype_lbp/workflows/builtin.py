@@ -5,7 +5,14 @@ from nipype import Node, Workflow
 from nipype_lbp.interfaces.alignment import Coregister
 from nipype_lbp.interfaces.t1w import PreprocessT1w
 from nipype_lbp.interfaces.versions import PREPROCESSING_VERSION
-from nipype_lbp.workflows.wiring import link, ports
+from nipype_lbp.workflows.wiring import (
+    ANAT_INPUTS,
+    ANAT_OUTPUTS,
+    COREG_INPUTS,
+    link,
+    own_maps,
+    ports,
+)
 
 DESCRIPTION = (
     "Scans were preprocessed with nipype-lbp's built-in engine. Any T1w images were corrected for "
@@ -32,11 +39,10 @@ def init_builtin_anat_wf(
     outputnode: corrected, brain_mask, tissues, transform.
     """
     workflow = Workflow(name)
-    outputs = "corrected brain_mask tissues transform"
     preprocess = Node(PreprocessT1w(), name="preprocess", mem_gb=1.5)
-    given = "t1w" + " brain_mask" * has_mask + " tissues" * has_tissues
-    link(workflow, ports("inputnode", "t1w brain_mask tissues"), preprocess, given)
-    link(workflow, preprocess, ports("outputnode", outputs), outputs)
+    given = "t1w" + own_maps(has_mask, has_tissues)
+    link(workflow, ports("inputnode", ANAT_INPUTS), preprocess, given)
+    link(workflow, preprocess, ports("outputnode", ANAT_OUTPUTS), ANAT_OUTPUTS)
     return workflow
 
 
@@ -47,6 +53,6 @@ def init_builtin_coreg_wf(*, name: str = "builtin_coreg_wf") -> Workflow:
     """
     workflow = Workflow(name)
     coregister = Node(Coregister(), name="coregister")
-    link(workflow, ports("inputnode", "moving t1w t1w_mask"), coregister, "moving t1w t1w_mask")
+    link(workflow, ports("inputnode", COREG_INPUTS), coregister, COREG_INPUTS)
     link(workflow, coregister, ports("outputnode", "matrix"), "matrix")
     return workflow

@@ -3,7 +3,14 @@
 from nipype import Node, Workflow
 
 from nipype_lbp.interfaces import fsl
-from nipype_lbp.workflows.wiring import link, ports
+from nipype_lbp.workflows.wiring import (
+    ANAT_INPUTS,
+    ANAT_OUTPUTS,
+    COREG_INPUTS,
+    link,
+    own_maps,
+    ports,
+)
 
 DESCRIPTION = (
     "T1-weighted images were cropped, skull-stripped with BET (Smith 2002), and corrected for bias "
@@ -32,8 +39,7 @@ def init_fsl_anat_wf(
     outputnode: corrected, brain_mask, tissues, transform.
     """
     workflow = Workflow(name)
-    inputs = ports("inputnode", "t1w brain_mask tissues")
-    outputs = "corrected brain_mask tissues transform"
+    inputs = ports("inputnode", ANAT_INPUTS)
     brain = Node(fsl.PrepareBrain(), "brain")
     fast = Node(
         fsl.FAST(img_type=1, output_biasfield=True, output_biascorrected=True, output_type="NIFTI"),
@@ -43,7 +49,7 @@ def init_fsl_anat_wf(
     flirt = Node(fsl.FLIRT(dof=12, output_type="NIFTI"), "flirt")
     collect = Node(fsl.CollectFSL(), "collect", mem_gb=1.5)
 
-    link(workflow, inputs, brain, "t1w" + " brain_mask" * has_mask + " tissues" * has_tissues)
+    link(workflow, inputs, brain, "t1w" + own_maps(has_mask, has_tissues))
     if not (has_mask or has_tissues):
         head = Node(fsl.PrepareHead(), "head")
         # A neck drags BET's starting sphere down, so crop it and let BET find the centre again.
@@ -62,7 +68,7 @@ def init_fsl_anat_wf(
     if not has_tissues:
         link(workflow, fast, collect, "partial_volume_files>partial_volumes")
     link(workflow, flirt, collect, "out_matrix_file>flirt_matrix")
-    link(workflow, collect, ports("outputnode", outputs), outputs)
+    link(workflow, collect, ports("outputnode", ANAT_OUTPUTS), ANAT_OUTPUTS)
     return workflow
 
 
@@ -76,7 +82,7 @@ def init_fsl_coreg_wf(*, name: str = "fsl_coreg_wf") -> Workflow:
     flirt = Node(fsl.FLIRT(dof=6, cost="normmi", no_search=True, output_type="NIFTI"), "flirt")
     convert = Node(fsl.ConvertFlirtMatrix(), "convert")
 
-    link(workflow, ports("inputnode", "moving t1w t1w_mask"), pair, "moving t1w t1w_mask")
+    link(workflow, ports("inputnode", COREG_INPUTS), pair, COREG_INPUTS)
     link(workflow, pair, flirt, "moving>in_file reference weight>ref_weight start>in_matrix_file")
     link(workflow, pair, convert, "moving>in_file reference")
     link(workflow, flirt, convert, "out_matrix_file>flirt_matrix")

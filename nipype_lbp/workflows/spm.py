@@ -3,7 +3,14 @@
 from nipype import Node, Workflow
 
 from nipype_lbp.interfaces import spm, spm_launch
-from nipype_lbp.workflows.wiring import link, ports
+from nipype_lbp.workflows.wiring import (
+    ANAT_INPUTS,
+    ANAT_OUTPUTS,
+    COREG_INPUTS,
+    link,
+    own_maps,
+    ports,
+)
 
 DESCRIPTION = (
     "T1-weighted images were corrected for bias, segmented and normalised by SPM's unified "
@@ -29,8 +36,7 @@ def init_spm_anat_wf(
     outputnode: corrected, brain_mask, tissues, transform.
     """
     workflow = Workflow(name)
-    inputs = ports("inputnode", "t1w brain_mask tissues")
-    outputs = "corrected brain_mask tissues transform"
+    inputs = ports("inputnode", ANAT_INPUTS)
     place = Node(spm.PlaceHead(), "place", mem_gb=1.5)
     # SPM's default bias settings. Only the field is written, not the corrected image.
     bias = (0.001, 60, (True, False))
@@ -41,11 +47,11 @@ def init_spm_anat_wf(
 
     link(workflow, inputs, place, "t1w")
     link(workflow, place, segment, "head>channel_files")
-    link(workflow, inputs, collect, "t1w" + " brain_mask" * has_mask + " tissues" * has_tissues)
+    link(workflow, inputs, collect, "t1w" + own_maps(has_mask, has_tissues))
     link(workflow, place, collect, "placement")
     link(workflow, segment, collect, "native_class_images>classes bias_field_images>bias_field")
     link(workflow, segment, collect, "forward_deformation_field>deformation")
-    link(workflow, collect, ports("outputnode", outputs), outputs)
+    link(workflow, collect, ports("outputnode", ANAT_OUTPUTS), ANAT_OUTPUTS)
     return workflow
 
 
@@ -55,12 +61,12 @@ def init_spm_coreg_wf(*, name: str = "spm_coreg_wf") -> Workflow:
     inputnode: moving, t1w, t1w_mask. outputnode: matrix.
     """
     workflow = Workflow(name)
-    inputs = ports("inputnode", "moving t1w t1w_mask")
+    inputs = ports("inputnode", COREG_INPUTS)
     pair = Node(spm.PrepareCoregisterPair(), "pair")
     coregister = Node(spm.Coregister(jobtype="estimate", cost_function="nmi"), "coregister")
     convert = Node(spm.ConvertCoregisterHeader(), "convert")
 
-    link(workflow, inputs, pair, "moving t1w t1w_mask")
+    link(workflow, inputs, pair, COREG_INPUTS)
     link(workflow, pair, coregister, "source target")
     link(workflow, inputs, convert, "moving")
     link(workflow, coregister, convert, "coregistered_source>coregistered")

@@ -5,7 +5,13 @@ from nipype import Node, Workflow
 from nipype_lbp.interfaces.images import CheckImage, ImportMaps, ToTemplate
 from nipype_lbp.interfaces.t1w import AssessT1w
 from nipype_lbp.workflows.engines import DEFAULT_ENGINE, engine_workflow
-from nipype_lbp.workflows.wiring import link, ports
+from nipype_lbp.workflows.wiring import (
+    ANAT_INPUTS,
+    ANAT_OUTPUTS,
+    link,
+    own_maps,
+    ports,
+)
 
 
 def init_t1w_wf(
@@ -22,7 +28,7 @@ def init_t1w_wf(
     normalised, in template space; qc, failures, content_hash.
     """
     workflow = Workflow(name)
-    inputs = ports("inputnode", "t1w brain_mask tissues")
+    inputs = ports("inputnode", ANAT_INPUTS)
     outputs = ports(
         "outputnode",
         "corrected brain_mask tissues dseg atlas transform normalised qc failures content_hash",
@@ -34,7 +40,7 @@ def init_t1w_wf(
 
     link(workflow, inputs, check, "t1w>in_file")
     link(workflow, check, anat, "out_file>t1w")
-    if given := " brain_mask" * has_mask + " tissues" * has_tissues:
+    if given := own_maps(has_mask, has_tissues):
         reuse = Node(ImportMaps(), name="reuse")
         link(workflow, check, reuse, "out_file>reference")
         link(workflow, inputs, reuse, given)
@@ -42,7 +48,7 @@ def init_t1w_wf(
     link(workflow, anat, assess, "corrected>t1w brain_mask tissues transform>anat_transform")
     link(workflow, anat, normalise, "corrected>in_file transform")
     link(workflow, check, outputs, "content_hash")
-    link(workflow, anat, outputs, "corrected brain_mask tissues transform")
+    link(workflow, anat, outputs, ANAT_OUTPUTS)
     link(workflow, assess, outputs, "dseg atlas qc failures")
     link(workflow, normalise, outputs, "out_file>normalised")
     return workflow

@@ -2,6 +2,16 @@
 
 from nipype import IdentityInterface, Node, Workflow
 
+# The fields of every engine's two workflows.
+ANAT_INPUTS = "t1w brain_mask tissues"
+ANAT_OUTPUTS = "corrected brain_mask tissues transform"
+COREG_INPUTS = "moving t1w t1w_mask"
+
+
+def own_maps(has_mask: bool, has_tissues: bool) -> str:
+    """The fields that the user gives beside the T1w."""
+    return " brain_mask" * has_mask + " tissues" * has_tissues
+
 
 def ports(name: str, fields: str) -> Node:
     """An `inputnode` or an `outputnode`, from field names with spaces between them."""

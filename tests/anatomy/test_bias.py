@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nipype_lbp.anatomy import template
-from nipype_lbp.anatomy.bias import correct_bias
+from nipype_lbp.anatomy.bias import divide, fit_bias
 from nipype_lbp.anatomy.volume import Volume
 from tests.anatomy.phantoms import centres
 
@@ -15,7 +15,8 @@ def test_a_simulated_field_is_removed(brightness):
     clean = (np.array(brightness)[tissue] + noise) * mask.data
     x, y, z = np.moveaxis(centres(mask.grid) / 80, -1, 0)
     field = np.exp(0.2 * x - 0.15 * z + 0.1 * y**2)
-    corrected = correct_bias(Volume(clean * field, mask.affine), mask)
+    shaded = Volume(clean * field, mask.affine)
+    corrected = divide(shaded, fit_bias(shaded, mask.data))
     left = corrected.data[mask.data] / clean[mask.data]
     assert field[mask.data].std() > 0.1
     assert left.std() < 0.02

@@ -8,11 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from nipype_lbp import learning
 from nipype_lbp.errors import InputError, UsageError
-from nipype_lbp.learning import estimators
 from tests.estimators.problems import problem
 
-ALL = [getattr(estimators, name)() for name in estimators.__all__ if name != "smote"]
+EXPORTS = [getattr(learning, name) for name in learning.__all__]
+ALL = [kind() for kind in EXPORTS if kind.__module__.startswith(f"{learning.__name__}.estimators")]
 CLASSIFIERS = [estimator for estimator in ALL if is_classifier(estimator)]
 
 
@@ -74,9 +75,9 @@ def test_rounding_noise_is_not_scaled_up(estimator):
 @pytest.mark.parametrize(
     ("estimator", "merit"),
     [
-        (estimators.BestFirstForest(), lambda model: model.merit_),
-        (estimators.FisherSVC(), lambda model: model.accuracies_.max()),
-        (estimators.GridRBFSVC(), lambda model: 1 - model.errors_.min()),
+        (learning.BestFirstForest(), lambda model: model.merit_),
+        (learning.FisherSVC(), lambda model: model.accuracies_.max()),
+        (learning.GridRBFSVC(), lambda model: 1 - model.errors_.min()),
     ],
     ids=["forest", "fisher", "rbf"],
 )
@@ -91,11 +92,11 @@ def test_inner_folds_keep_a_person_together(estimator, merit):
 @pytest.mark.parametrize(
     "estimator",
     [
-        estimators.LinearSVM(),
-        estimators.TTestSVC(),
-        estimators.FisherSVC(),
-        estimators.GridRBFSVC(),
-        estimators.BayesianNetwork(),
+        learning.LinearSVM(),
+        learning.TTestSVC(),
+        learning.FisherSVC(),
+        learning.GridRBFSVC(),
+        learning.BayesianNetwork(),
     ],
     ids=str,
 )
@@ -109,12 +110,12 @@ def test_a_person_counts_once(estimator):
 @pytest.mark.parametrize(
     ("estimator", "name"),
     [
-        (estimators.LinearSVM(C=0), "C"),
-        (estimators.TTestSVC(alpha=1), "alpha"),
-        (estimators.FisherSVC(cv=1), "cv"),
-        (estimators.FisherSelector(k=0), "k"),
-        (estimators.RandomForest(n_trees=2.5), "n_trees"),
-        (estimators.BayesianNetwork(hidden=0), "hidden"),
+        (learning.LinearSVM(C=0), "C"),
+        (learning.TTestSVC(alpha=1), "alpha"),
+        (learning.FisherSVC(cv=1), "cv"),
+        (learning.FisherSelector(k=0), "k"),
+        (learning.RandomForest(n_trees=2.5), "n_trees"),
+        (learning.BayesianNetwork(hidden=0), "hidden"),
     ],
 )
 def test_bad_settings_are_named(estimator, name):

@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from nipype_lbp.learning.estimators import BestFirstForest, RandomForest, smote
+from nipype_lbp.learning import BestFirstForest, RandomForest
 from nipype_lbp.learning.estimators.forest import best_first
+from nipype_lbp.learning.estimators.oversampling import smote
 from nipype_lbp.learning.estimators.trees import empty_nodes, grow, rank_features
 from tests.estimators.problems import forest_merit, problem
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
-from nipype_lbp.learning.estimators import BayesianNetwork
+from nipype_lbp.learning import BayesianNetwork
 from nipype_lbp.learning.estimators.network import _Curvature, _Problem
 from tests.estimators.problems import problem
 

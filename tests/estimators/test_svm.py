@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
-from nipype_lbp.learning.estimators import (
+from nipype_lbp.learning import (
     FisherSelector,
     FisherSVC,
     GridRBFSVC,
