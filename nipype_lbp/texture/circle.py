@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nipype_lbp.compiled import kernel
 from nipype_lbp.texture.lanes import (
     MAX_LANES,
-    any_below,
+    any_short_of,
     block_size,
     difference,
     floats,
@@ -22,6 +22,7 @@ from nipype_lbp.texture.lanes import (
     no_bits,
     put,
     store,
+    unless_short_of,
     where_at_least,
     widened,
     zeros,
@@ -104,7 +105,7 @@ def plane_maps(
     # Doubles have digits to spare, which saves subtracting the centre from every pixel.
     rough = precision.bits == 64
     # Below these shares of the sum of squares and of the centre's, a variance has too few digits.
-    of_squares, of_centre = (2.0**-12, 2.0**-24) if rough else (2.0**-6, 0.0)
+    of_squares, of_centre = (2.0**-12, 2.0**-24) if rough else (2.0**-5, 0.0)
     if codes is not None:
         plane_codes = codes[plane]
     if variance is not None:
@@ -118,33 +119,28 @@ def plane_maps(
             scale = size + negatives
             doubt = multiply_add(scale, error, lesser(scale, denormal))
             spread = squares - total * share * total
-            swamped = any_below(spread, multiply_add(squares, of_squares, size * of_centre * size))
+            enough = multiply_add(squares, of_squares, size * of_centre * size)
+            swamped = any_short_of(spread, enough)
             to = run * length + column
             if variance is not None:
                 store(plane_variance, to, spread * share)
             if codes is not None:
-                if any_below(least, doubt):
+                if any_short_of(least, doubt):
                     code = _settled(ring, places, circle, at, code, falls, doubt)
                 store(plane_codes, to, code)
             if variance is not None and swamped:
-                _careful_variance(ring, places, circle, at, falls, plane_variance, to)
+                # Lane by lane, so that no result depends on which voxels share a block.
+                careful = _careful_spread(ring, places, circle, at, falls)
+                store(plane_variance, to, unless_short_of(spread, enough, careful) * share)
 
 
 @kernel(inline="always")
-def _careful_variance(
-    ring: NDArray,
-    places: NDArray,
-    circle: Circle,
-    at: int,
-    falls: NDArray,
-    variance: NDArray,
-    to: int,
-) -> None:
+def _careful_spread(ring: NDArray, places: NDArray, circle: Circle, at: int, falls: NDArray) -> Any:
     """Measured from a sample's pixel, the sums do not cancel even if the centre is far from all
     its neighbours."""
     share, origin = 1 / len(circle.bits), _pixels(ring, places, 0, at)
     _, _, total, squares = _go_round(ring, places, circle, at, origin, False, falls)
-    store(variance, to, greater((squares - total * share * total) * share, 0.0))
+    return greater(squares - total * share * total, 0.0)
 
 
 @kernel(inline="always")
@@ -210,7 +206,7 @@ def _settled(
     tap = ones
     for sample in range(ones, ones + twos + fours):
         bit, stop = bits[np.uint64(sample)], tap + (2 if sample < ones + twos else 4)
-        if any_below(magnitude(load(falls, sample * block_size(ring))), doubt):
+        if any_short_of(magnitude(load(falls, sample * block_size(ring))), doubt):
             rise = _exact_rise(ring, places, whole_weights, tap, stop, at)
             code = code & ~bit | where_at_least(rise, 0.0, bit)
         tap = stop

@@ -222,14 +222,24 @@ def _seldom(builder: Any, condition: Any) -> Any:
 
 
 @intrinsic
-def any_below(typing: Any, left: Any, right: Any) -> Any:
-    """For rare cases: the compiler is told to keep its registers for the other branch."""
+def any_short_of(typing: Any, left: Any, right: Any) -> Any:
+    """Whether some lane is below `right`, or NaN. The compiler is told that this is rare."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        mask = builder.bitcast(_compare(builder, "<", left, *args), ir.IntType(left.count))
+        mask = builder.bitcast(builder.fcmp_unordered("<", *args), ir.IntType(left.count))
         return _seldom(builder, cgutils.is_not_null(builder, mask))
 
     return types.boolean(left, right), lower
+
+
+@intrinsic
+def unless_short_of(typing: Any, left: Any, right: Any, other: Any) -> Any:
+    """`left` where it is at least `right`, and `other` elsewhere."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">=", *args[:2]), args[0], args[2])
+
+    return left(left, right, other), lower
 
 
 @intrinsic

@@ -108,6 +108,16 @@ def test_variance_keeps_its_digits_beside_an_offset_and_lone_spikes(dtype, offse
         assert_circular(image, *scale, exact=image.astype("i8"))
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_memory_order_changes_no_bit(dtype):
+    volume = 100 + 10 * noise((30, 31, 32), dtype)
+    volume[noise(volume.shape, seed=1) > 2.3] = 1e4
+    volume[noise(volume.shape, seed=2) > 3] = np.nan
+    for scale in SCALES:
+        one, other = (texture.local_variance(np.array(volume, order=o), *scale) for o in "CF")
+        assert_array_equal(one, other)
+
+
 @pytest.mark.parametrize("gain", [1e-42, 1, 1e30])
 @pytest.mark.parametrize("offset", [0, 1e6])
 def test_near_ties_are_decided_as_in_double_precision(gain, offset):
