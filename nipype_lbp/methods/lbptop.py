@@ -35,6 +35,7 @@ Mask = Literal[
 @dataclass(frozen=True, kw_only=True)
 class LbpTop(Method):
     key = "lbptop"
+    version = 2
     modalities = ("T1w",)
     reference = (
         "Li M, Oishi K, He X, Qin Y, Gao F, Mori S, et al. (2014). An efficient approach for "

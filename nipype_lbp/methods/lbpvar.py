@@ -20,6 +20,7 @@ SHOWN_FEATURES = 5
 @dataclass(frozen=True, kw_only=True)
 class LbpVar(Method):
     key = "lbpvar"
+    version = 2
     modalities = ("T1w", "FLAIR")
     reference = (
         "Oppedal K, et al. (2015). Classifying dementia using local binary patterns from different "

@@ -245,6 +245,15 @@ def test_smote_does_not_reach_the_tuning_folds(estimator):
     assert not np.allclose(plain.decision_function(X), grown.decision_function(X))
 
 
+def test_smote_does_not_reach_the_t_test():
+    y = (np.arange(80) < 15).astype(int)
+    X = features(np.random.default_rng(0), y, width=4000)
+    plain, grown = (TTestSVC(0.01, C=1e-3, smote=on).fit(X, y) for on in (False, True))
+    assert np.array_equal(plain.support_, grown.support_)
+    assert not np.allclose(plain.decision_function(X), grown.decision_function(X))
+    assert np.corrcoef(plain.coef_, grown.coef_)[0, 1] > 0.9
+
+
 def test_labels_that_change_between_sessions_still_give_folds():
     person = np.r_[np.arange(24) // 2, 12, 12]
     y = np.r_[np.arange(24) % 2, 0, 0]

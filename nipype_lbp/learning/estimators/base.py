@@ -1,6 +1,6 @@
 """What the estimators share: checked training data, weights and inner folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -33,6 +33,9 @@ class Sample:
         parts: tuple[NDArray, ...] = (self.rows, self.label, self.person, self.weight)
         rows, label, person, weight = (part[chosen] for part in parts)
         return Sample(self.X, rows, label, person, weight, self.n_classes)
+
+    def on_columns(self, columns: NDArray[np.intp]) -> "Sample":
+        return replace(self, X=self.X[np.ix_(self.rows, columns)], rows=np.arange(len(self.rows)))
 
     def balanced_weight(self) -> NDArray[np.float64]:
         """Weights with the same total, shared equally between the classes."""

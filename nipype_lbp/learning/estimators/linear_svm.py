@@ -94,15 +94,26 @@ class LinearSVM(_LinearMachine):
 class TTestSVC(_LinearMachine):
     """Li's classifier: `TTestSelector`, then a linear SVM on the standardised features it keeps.
 
+    With `smote`, rows are oversampled after the test, whose p-values they would falsify.
+
     >>> model = TTestSVC(0.05).fit([[0, 1], [2, 2], [1, 8], [3, 9]], [0, 0, 1, 1])
     >>> model.support_.tolist(), model.coef_.shape
     ([False, True], (1, 1))
     """
 
-    def __init__(self, alpha: float = 0.001, C: float = 1.0, min_features: int = 10) -> None:
+    def __init__(
+        self,
+        alpha: float = 0.001,
+        C: float = 1.0,
+        min_features: int = 10,
+        smote: bool = False,
+        random_state: int | None = 0,
+    ) -> None:
         self.alpha = alpha
         self.C = C
         self.min_features = min_features
+        self.smote = smote
+        self.random_state = random_state
 
     def fit(
         self,
@@ -118,7 +129,14 @@ class TTestSVC(_LinearMachine):
         _, self.support_, self.fell_back_ = significant_features(
             moments, self.alpha, self.min_features
         )
-        self._fit_machine(sample, moments.mean, moments.gain, self.C)
+        if self.smote:
+            columns, width = np.flatnonzero(self.support_), len(self.support_)
+            kept = sample.on_columns(columns).oversampled(seed_of(self.random_state))
+            self.support_ = np.ones(len(columns), bool)
+            self._fit_machine(kept, moments.mean[columns], moments.gain[columns], self.C)
+            self.widen(columns, width)
+        else:
+            self._fit_machine(sample, moments.mean, moments.gain, self.C)
         return self
 
     def shortlist(
