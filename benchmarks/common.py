@@ -38,6 +38,10 @@ def real_data() -> Path | None:
     return Path(folder).resolve() if folder else None
 
 
+def not_run(what: str, why: str) -> None:
+    print(f"Not run: {what}, as {why}.", file=sys.stderr)
+
+
 def _best(clock: Callable[[], float], work: Callable[[], object], repeat: int) -> float:
     times = []
     for _ in range(repeat):

@@ -35,7 +35,9 @@ def subset_search(quick: bool) -> Row:
     ours = cpu_seconds(partial(nested, forest, X, y))
     some = forest.subsets[:: len(forest.subsets) // (10 if quick else 50)]
     peer = cpu_seconds(lambda: [forest_merit(X[:98], y[:98], subset) for subset in some])
-    accuracy = "accuracy {:.2f} against {:.2f}".format(*subset_search_accuracy(1 if quick else 5))
+    accuracy = "accuracy on 12 features {:.2f} against {:.2f}".format(
+        *subset_search_accuracy(1 if quick else 5)
+    )
     return Row(
         "`lbpvar`'s nested subset search, 109 people",
         "the same search on scikit-learn forests",

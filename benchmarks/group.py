@@ -105,6 +105,7 @@ def rows(quick: bool) -> Iterator[Row]:
             )
         if large:
             many, growth = classify(folder, features, 1), (large // small) ** 2
+            power = np.log(many.wall_s / one.wall_s) / np.log(large / small)
             peer = f"{small} people × {growth}, as an SVM's kernel grows"
             yield Row(
                 f"{work}, {large:,} people, 1 site",
@@ -112,7 +113,7 @@ def rows(quick: bool) -> Iterator[Row]:
                 many.wall_s,
                 growth * one.wall_s,
                 1,
-                "wall",
+                f"wall; time grows as n to the power {power:.1f}",
                 many.peak_gb,
                 8,
             )

@@ -11,12 +11,13 @@ import numba
 import numpy as np
 from skimage.feature import local_binary_pattern
 
-from benchmarks.common import Row, cpu_seconds, wall_seconds
+from benchmarks.common import Row, cpu_seconds, not_run, wall_seconds
 from nipype_lbp import texture
 from nipype_lbp.anatomy import template
 from tests.texture import formulas
 
 SCALES = ((8, 1), (12, 2), (16, 4))
+REPEATS = 5
 CIRCULAR = "Circular LBP with variance"
 
 
@@ -61,7 +62,7 @@ def by_slices(function, volume: np.ndarray, every: int) -> float:
     slices = np.moveaxis(volume, 2, 0)[::every]
     with catch_warnings(action="ignore"):
         seconds = cpu_seconds(
-            lambda: [function(plane, *scale) for plane in slices for scale in SCALES]
+            lambda: [function(plane, *scale) for plane in slices for scale in SCALES], REPEATS
         )
     return seconds * volume.shape[2] / len(slices)
 
@@ -85,11 +86,11 @@ def fastlbp(plane: np.ndarray, points: int, radius: int) -> None:
 
 def circular(name: str, volume: np.ndarray, every: int) -> Iterator[Row]:
     work, part = f"{CIRCULAR}: {name}", f"peer on 1 slice in {every}"
-    seconds = cpu_seconds(partial(ours, volume), 10)
+    seconds = cpu_seconds(partial(ours, volume), REPEATS)
     peer = by_slices(scikit_image, volume, every)
     yield Row(work, "scikit-image", seconds, peer, 50, part)
     if name == "float32, C order":
-        twice = cpu_seconds(partial(ours_in_two_calls, volume), 10)
+        twice = cpu_seconds(partial(ours_in_two_calls, volume), REPEATS)
         yield Row(f"{work}, in two calls", "scikit-image", twice, peer, 50, part)
         small = (volume / 5).astype(np.uint8)
         for label, other in (("mahotas", mahotas), ("fastLBP", fastlbp)):
@@ -97,11 +98,13 @@ def circular(name: str, volume: np.ndarray, every: int) -> Iterator[Row]:
                 other(small[..., 0], 8, 1)
                 peer = by_slices(other, small, every)
                 yield Row(work, label, seconds, peer, 2, f"{part}, as uint8, with no variance")
+            else:
+                not_run(label, "it is not installed")
 
 
 def cubic(kernel: str, name: str, volume: np.ndarray) -> Row:
-    seconds = cpu_seconds(partial(getattr(texture, kernel), volume), 10)
-    peer = cpu_seconds(partial(getattr(formulas, kernel), volume), 3)
+    seconds = cpu_seconds(partial(getattr(texture, kernel), volume), REPEATS)
+    peer = cpu_seconds(partial(getattr(formulas, kernel), volume), REPEATS)
     return Row(f"`{kernel}`: {name}", "vectorised NumPy", seconds, peer, 8)
 
 

@@ -1,6 +1,7 @@
 """Li's experiment at full size on simulated features, beside a plain scikit-learn pipeline."""
 
 import sys
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,7 +22,8 @@ from tests.estimators.problems import problem
 from tests.learning.simulated import cohort_of
 
 PEOPLE, FOLDS, REPEATS = 363, 10, 30
-PEER_FITS = 2
+# So many folds stand for all, where all would take too long.
+FEW = 2
 
 
 def features(step_mm: int) -> tuple[np.ndarray, np.ndarray]:
@@ -30,40 +32,55 @@ def features(step_mm: int) -> tuple[np.ndarray, np.ndarray]:
     return problem(PEOPLE, width, informative=width // 20, effect=0.4, dtype=np.float32)
 
 
-def ours(step_mm: int) -> None:
-    """All that the group level fits: each fold, its inner folds, and the model to save."""
+def ours(step_mm: int, sites: int) -> None:
+    """All that the group level fits: each fold, its inner folds, and the model to save.
+
+    With sites, only a few folds, on one thread.
+    """
     X, y = features(step_mm)
-    cohort, estimator = cohort_of(y), method_from_spec("lbptop").estimator()
+    cohort = cohort_of(y, np.arange(PEOPLE) // 2 % sites)
+    estimator = method_from_spec("lbptop").estimator()
     block = Block("lbptop", lambda: X, np.ones(PEOPLE, bool), estimator, scanner=cohort.site)
     splits = [*cv_splits(cohort, FOLDS, REPEATS, 0), final_split(cohort)]
-    run_splits([block], {"lbptop": ["lbptop"]}, cohort, splits, threads=2)
+    splits, threads = (splits, 2) if sites == 1 else (splits[:FEW], 1)
+    run_splits([block], {"lbptop": ["lbptop"]}, cohort, splits, threads=threads)
 
 
 def peer(X: np.ndarray, y: np.ndarray) -> None:
     machine = SVC(kernel="linear", class_weight="balanced")
     pipeline = make_pipeline(SelectFpr(alpha=0.001), StandardScaler(), machine)
-    for split in cv_splits(cohort_of(y), FOLDS, 1, 0)[:PEER_FITS]:
+    for split in cv_splits(cohort_of(y), FOLDS, 1, 0)[:FEW]:
         pipeline.fit(X[split.train], y[split.train]).predict(X[split.test])
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    step_mm = 2 if quick else 1
-    cost = run_module("benchmarks.lbptop", step_mm)
+    step_mm, scale = 2 if quick else 1, FOLDS * REPEATS / FEW
+    one, twelve = (run_module("benchmarks.lbptop", step_mm, sites) for sites in (1, 12))
+    start = time.process_time()
     X, y = features(step_mm)
+    drawing = time.process_time() - start
     with threadpool_limits(1):
-        theirs = cpu_seconds(partial(peer, X, y)) * FOLDS * REPEATS / PEER_FITS
+        theirs = cpu_seconds(partial(peer, X, y)) * scale
     yield Row(
-        f"`lbptop` at {step_mm} mm: {PEOPLE} people, {X.shape[1]:,} features, "
-        f"{FOLDS}-fold × {REPEATS}",
+        f"`lbptop` at {step_mm} mm, {PEOPLE} people from one site, {FOLDS}-fold × {REPEATS}",
         "`SelectFpr`, scaling and `SVC`",
-        cost.cpu_s,
+        one.cpu_s - drawing,
         theirs,
         None if quick else 10,
-        f"peer on {PEER_FITS} folds; ours also fits 5 inner folds in each, to calibrate",
-        cost.peak_gb,
+        f"{X.shape[1]:,} features; peer on {FEW} folds",
+        one.peak_gb,
         4,
+    )
+    yield Row(
+        "The same from 12 sites, with ComBat",
+        "the same, without ComBat",
+        (twelve.cpu_s - drawing) * scale,
+        theirs,
+        None,
+        f"both on {FEW} folds",
+        twelve.peak_gb,
     )
 
 
 if __name__ == "__main__":
-    ours(int(sys.argv[1]))
+    ours(*map(int, sys.argv[1:]))

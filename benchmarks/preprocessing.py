@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nipype import logging
 
-from benchmarks.common import Cost, Row, cpu_seconds, real_data, run_module
+from benchmarks.common import Cost, Row, cpu_seconds, not_run, real_data, run_module
 from nipype_lbp.anatomy import template
 from nipype_lbp.anatomy.engine import native_atlas, preprocess_t1w
 from nipype_lbp.anatomy.io import load_volume
@@ -22,9 +22,9 @@ PEER = "ANTsPy: N4, affine and Atropos"
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    """None without ANTsPy or the real scans."""
     data = real_data()
     if not data or not find_spec("ants"):
+        not_run("preprocessing", "it needs ANTsPy and NIPYPE_LBP_TEST_DATA")
         return
     logging.getLogger("nipype.workflow").setLevel("WARNING")
     sizes = list(HEADS)[: 1 if quick else None]
@@ -38,7 +38,8 @@ def rows(quick: bool) -> Iterator[Row]:
         (mask,) = (data / dataset / "derivatives" / "truth").glob(f"{subject}_*")
         peer, cost = _ants_seconds(scan, mask), whole[size]
         for way, ours in (("functions", _functions), ("Nipype workflow", _workflow)):
-            seconds = cpu_seconds(partial(ours, scan), 2)
+            ours(scan)  # Loads the kernels and the template, as the peer has loaded its library.
+            seconds = cpu_seconds(partial(ours, scan))
             yield Row(f"Preprocessing, {size} head: {way}", PEER, seconds, peer, target)
         work = f"Whole participant level, {size} head: command"
         yield Row(work, PEER, cost.cpu_s, peer, whole_target, "", cost.peak_gb, 1.5)
@@ -73,10 +74,12 @@ def _ants_seconds(scan: Path, mask: Path) -> float:
     os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = "1"  # Waiting threads would count as CPU.
     import ants
 
+    # At 2 mm, as our engine has it. A finer template would slow the peer.
+    target = ants.resample_image(ants.image_read(str(template.FOLDER / "head.nii.gz")), (2, 2, 2))
+
     def chain() -> None:
         brain = ants.threshold_image(ants.image_read(str(mask)), 0.5)
         corrected = ants.n4_bias_field_correction(ants.image_read(str(scan)), mask=brain)
-        target = ants.image_read(str(template.FOLDER / "head.nii.gz"))
         with tempfile.TemporaryDirectory() as work:
             ants.registration(target, corrected, "Affine", outprefix=f"{work}/")
         ants.atropos(corrected, brain, m="[0.2,1x1x1]")
