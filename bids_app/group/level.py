@@ -11,6 +11,7 @@ from bids_app.group.plan import OF_THE_SCANNER, Plan, class_names
 from bids_app.group.printing import print_result
 from bids_app.group.tables import write_feature_tables
 from bids_app.labels import Task, assemble
+from bids_app.labels.duplicates import known_images
 from bids_app.records import ScanRecord
 from bids_app.scans import DATATYPES
 from nipype_lbp.errors import InputError
@@ -104,16 +105,15 @@ def _batch(record: ScanRecord) -> str:
 
 def _inputs(task: Task, records: list[ScanRecord], stored: dict[Method, str]) -> dict[str, Any]:
     """The inputs that `Classify` and `Predict` share."""
-    assembly = assemble(task, records)
+    assembly, images = assemble(task, records), known_images(records)
     samples, features = [], []
     reused: Counter[str] = Counter()
     for sample in assembly.samples.to_dict("records"):
         scans = {modality: found for modality in DATATYPES if (found := sample.pop(modality))}
         for modality, record in scans.items():
             sample[f"scanner:{modality}"] = _batch(record)
-            sample[f"image:{modality}"] = record.content_hash
             reused.update(f"{role} of a {modality}" for role in record.reused)
-        samples.append(sample)
+        samples.append(sample | {"images": " ".join(images.get(sample["participant_id"], ()))})
         features.append(
             {
                 method.name: scans[method.modality].features[name]

@@ -49,6 +49,19 @@ def doubled_people(usable: Iterable[tuple["ScanRecord", Visit]]) -> dict[str, st
     return reasons
 
 
+def known_images(records: Iterable["ScanRecord"]) -> dict[str, list[str]]:
+    """For each participant, the hashes of all their usable scans, and of those of any id with
+    which they share one."""
+    links: dict[str, set[str]] = defaultdict(set)
+    people = set()
+    for record in records:
+        if record.status == "ok" and record.content_hash:
+            people.add(record.scan.participant)
+            links[record.scan.participant].add(record.content_hash)
+            links[record.content_hash].add(record.scan.participant)
+    return {name: sorted(group - people) for group in _connected(links) for name in group & people}
+
+
 def _connected(twins: dict[str, set[str]]) -> Iterator[set[str]]:
     seen: set[str] = set()
     for start in sorted(twins):

@@ -8,7 +8,7 @@ from typing import Any
 
 from bids_app.labels.options import ANY_GAP
 from bids_app.labels.timeline import Timeline
-from nipype_lbp.analysis import MIN_PEOPLE
+from nipype_lbp.analysis import MIN_A_CLASS
 from nipype_lbp.errors import InputError
 
 
@@ -60,11 +60,11 @@ def check_class_sizes(task: Task, labelled: Iterable[tuple[str, str]], which: st
     if task.predicting:
         return
     sizes = Counter(label for _, label in set(labelled))
-    small = [name for name in task.classes if sizes[name] < MIN_PEOPLE]
+    small = [name for name in task.classes if sizes[name] < MIN_A_CLASS]
     if small:
         counts = ", ".join(f"{name} {sizes[name]}" for name in task.classes)
         state = "is too small" if sizes[small[0]] else "has nobody"
         raise InputError(
             f"The class {small[0]!r} of {task.settings['target']} {state}: each needs at least"
-            f" {MIN_PEOPLE} people. People by class: {counts}. {which}"
+            f" {MIN_A_CLASS} people. People by class: {counts}. {which}"
         )

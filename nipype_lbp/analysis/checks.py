@@ -12,7 +12,7 @@ from nipype_lbp.learning.cohort import Cohort
 from nipype_lbp.learning.metrics import Predictions, pair_rules
 from nipype_lbp.learning.scores import gather, measure
 from nipype_lbp.learning.significance import compare, holm, mcnemar
-from nipype_lbp.learning.site_recognition import MIN_PEOPLE, site_accuracy
+from nipype_lbp.learning.site_recognition import MIN_A_SITE, site_accuracy
 from nipype_lbp.learning.splits import Split, shuffled
 from nipype_lbp.learning.validation import Fold, workers
 from nipype_lbp.methods import Method
@@ -74,7 +74,7 @@ def site_recognition(study: Study, splits: list[Split], harmonise: bool) -> list
     with workers(study.threads) as spread:
         table = pd.DataFrame(spread(row, study.methods)).dropna()
     caption = (
-        f"Cross-validated balanced accuracy in telling apart the sites of {MIN_PEOPLE} people or "
+        f"Cross-validated balanced accuracy in telling apart the sites of {MIN_A_SITE} people or "
         "more, before and after ComBat. Where sites differ in class, some stays after it."
     ) + " ComBat was not used in this analysis." * (not harmonise)
     title = "How well the features give away the site"

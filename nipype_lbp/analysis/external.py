@@ -12,7 +12,7 @@ from nipype_lbp.analysis.models import columns_digest, open_model
 from nipype_lbp.analysis.study import Study
 from nipype_lbp.errors import InputError
 from nipype_lbp.learning.cohort import COVARIATE, UNLABELLED
-from nipype_lbp.learning.harmonise import MIN_PEOPLE
+from nipype_lbp.learning.harmonise import MIN_A_SCANNER
 from nipype_lbp.learning.metrics import Predictions
 from nipype_lbp.learning.model import Model
 from nipype_lbp.learning.model_file import person_digest
@@ -127,10 +127,10 @@ def _controls(study: Study, names: list[str]) -> NDArray[np.bool_]:
     for modality, has in study.modalities.items():
         scanner = study.scanner(modality)
         for name in np.unique(scanner[rows & has]).tolist():
-            if (count := len(set(cohort.person[rows & has & (scanner == name)]))) < MIN_PEOPLE:
+            if (count := len(set(cohort.person[rows & has & (scanner == name)]))) < MIN_A_SCANNER:
                 raise InputError(
-                    f"Adapting needs {MIN_PEOPLE} or more controls a scanner, and the {modality} "
-                    f"scanner {name!r} has {count}."
+                    f"Adapting needs {MIN_A_SCANNER} or more controls a scanner, and the "
+                    f"{modality} scanner {name!r} has {count}."
                 )
     return rows
 
@@ -139,8 +139,7 @@ def _seen(study: Study, card: ModelCard, unrelated_ids: bool) -> NDArray[np.bool
     """One known image gives away all of a person's scans."""
     person = study.cohort.person
     known = np.array([not unrelated_ids and person_digest(name) in card.people for name in person])
-    for column in study.samples.filter(regex="^image:"):
-        known |= np.isin(study.text(column), list(card.images))
+    known |= [not images.isdisjoint(card.images) for images in study.images]
     return np.isin(person, person[known])
 
 
@@ -168,7 +167,6 @@ def _scanner_notes(study: Study, model: Model) -> list[str]:
             known = sorted(name.strip() for name in here & set(branch.harmoniser.scanners))
             note = f"{len(known)} of {len(here)} {method.modality} scanners are harmonised"
             note += f" ({', '.join(known)})." if known else "."
-            notes[method.modality] = note + " New ones need --adapt-controls." * (
-                len(known) < len(here)
-            )
+            advice = " A scanner that was not in training needs --adapt-controls."
+            notes[method.modality] = note + advice * (len(known) < len(here))
     return list(notes.values())

@@ -5,7 +5,7 @@ import numpy as np
 from nipype_lbp import __version__
 from nipype_lbp.analysis.study import Study
 from nipype_lbp.learning.cohort import COVARIATE
-from nipype_lbp.learning.harmonise import MIN_PEOPLE
+from nipype_lbp.learning.harmonise import MIN_A_SCANNER
 from nipype_lbp.learning.scores import RESAMPLES
 from nipype_lbp.learning.validation import INNER_FOLDS, Fold
 from nipype_lbp.methods.config import Evaluation
@@ -88,9 +88,9 @@ def fold_notes(study: Study, schemes: dict[str, list[Fold]], evaluation: Evaluat
     for modality, has in study.modalities.items() if evaluation.harmonise else ():
         scanner = study.scanner(modality)[has]
         sizes = [len(set(cohort.person[has][scanner == name])) for name in np.unique(scanner)]
-        if len(sizes) > 1 and (small := sum(size < MIN_PEOPLE for size in sizes)):
+        if len(sizes) > 1 and (small := sum(size < MIN_A_SCANNER for size in sizes)):
             notes.append(
-                f"{small} {modality} scanners have under {MIN_PEOPLE} people and are not "
+                f"{small} {modality} scanners have under {MIN_A_SCANNER} people and are not "
                 "harmonised."
             )
     for method in study.methods:

@@ -35,9 +35,7 @@ def save_models(models: dict[str, Model], study: Study, folder: Path) -> list[st
             ],
             "covariate_levels": list(study.cohort.covariates),
             "people": sorted(set(map(person_digest, study.cohort.person))),
-            "images": sorted(
-                {h for m in study.modalities for h in study.text(f"image:{m}").tolist()} - {""}
-            ),
+            "images": sorted(set().union(*study.images)),
             "provenance": study.provenance,
         }
         path = folder / f"{name}{EXTENSION}"

@@ -4,18 +4,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency, kruskal
 
 from nipype_lbp.analysis.checks import PERMUTATIONS, PRIMARY
 from nipype_lbp.analysis.study import Study
 from nipype_lbp.learning.cohort import UNLABELLED, Cohort
-from nipype_lbp.learning.metrics import AGE_CALIPER_YEARS, auc, pair_rules
+from nipype_lbp.learning.confounds import age_differs, tied_to_class
+from nipype_lbp.learning.metrics import AGE_CALIPER_YEARS, pair_rules
 from nipype_lbp.learning.scores import paired
 from nipype_lbp.results import Result, Table
 
-# A confound is named if it is significant, or if alone it reaches this AUC.
-CONFOUND_AUC = 0.65
-CONFOUND_P = 0.05
 TRAVEL_LOSS = 0.1
 
 
@@ -55,20 +52,19 @@ def headline(
             counts = " and ".join(f"{n} {name}" for n, name in zip(compared, names, strict=True))
             sentences.append(f"It rests on the {counts} at sites with more than one class.")
         sentences.append(f"Pooled over sites it was {pooled.value:.2f}.")
-    if _tied_to_class(people.site, people):
+    if tied_to_class(people.site, people):
         sentences.append(
             "Site is a confound: the classes are unevenly spread over the sites, so site could "
             "explain the pooled scores."
         )
     for modality, has in study.modalities.items():
         scanner, scanned = study.scanner(modality)[has & labelled], cohort.take(has & labelled)
-        within_sites = len(set(scanner)) > len(set(scanned.site))
-        if within_sites and scanned.people_by_class.min() and _tied_to_class(scanner, scanned):
+        if tied_to_class(scanner, scanned, within_sites=True):
             sentences.append(
                 f"The {modality} scanner or processing is a confound: it differs between the "
                 "classes even within a site, and could explain or hide the result."
             )
-    if _age_differs(people):
+    if age_differs(people):
         adjusted = _score(scores, method, "auc_age_adjusted")
         sentences.append(
             "Age is a confound: the classes differ in age, which could explain a score. "
@@ -83,13 +79,13 @@ def headline(
     cautions = [
         f"Who has a usable {modality} scan differs between the classes."
         for modality, has in study.modalities.items()
-        if _tied_to_class(has[labelled], people)
+        if tied_to_class(has[labelled], people)
     ]
     cautions += [
         f"Who has {m.name} features differs between the classes."
         for m in study.methods
         if (study.has(m) != study.modalities[m.modality]).any()
-        and _tied_to_class(study.has(m)[labelled], people)
+        and tied_to_class(study.has(m)[labelled], people)
     ]
     own = scores[(scores.method == method) & (scores.metric == "balanced_accuracy")]
     accuracy = dict(zip(own.scheme, own.value, strict=True))
@@ -124,28 +120,3 @@ def _test_sentences(tests: list[Result]) -> list[str]:
     if (row := first.get(PERMUTATIONS)) is not None:
         sentences.append(f"With {row['permutations']} permutations, p = {row['p']:.2g}.")
     return sentences
-
-
-def _tied_to_class(values: np.ndarray, people: Cohort) -> bool:
-    level = np.unique(values, return_inverse=True)[1]
-    counts = np.zeros((level.max() + 1, len(people.classes)))
-    np.add.at(counts, (level, people.y), people.weights)
-    if len(counts) < 2:
-        return False
-    # Each person is judged by the others of their level, or tiny sites would look decisive.
-    others = counts[level] - np.eye(counts.shape[1])[people.y] * people.weights[:, None]
-    shares = (others + people.prevalence) / (others.sum(axis=1, keepdims=True) + 1)
-    alone = auc(people.weights[None], people.y, shares)[0]
-    return bool(
-        alone >= CONFOUND_AUC or chi2_contingency(counts, correction=False).pvalue < CONFOUND_P
-    )
-
-
-def _age_differs(people: Cohort) -> bool:
-    known = people.take(~np.isnan(people.age))
-    known = known.take(np.unique(known.person, return_index=True)[1])
-    ages = [known.age[known.y == k] for k in np.unique(known.y)]
-    if len(ages) < 2 or np.ptp(known.age) == 0:
-        return False
-    older = max(np.mean(np.sign(np.subtract.outer(a, b)) + 1) / 2 for a in ages for b in ages)
-    return bool(older >= CONFOUND_AUC or kruskal(*ages).pvalue < CONFOUND_P)

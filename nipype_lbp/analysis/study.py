@@ -22,9 +22,10 @@ from nipype_lbp.methods.stored import read_columns, read_features
 class Study:
     """`features` has, for each row of `samples`, its files by method name.
 
-    Beside the columns of `Cohort.from_table`, `samples` has `session_id`, and for each modality
-    `scanner:<modality>` and `image:<modality>`, a hash of the image, if known. `provenance` is
-    stored in the models, and `preamble` opens the methods text.
+    Beside the columns of `Cohort.from_table`, `samples` may have `session_id`, a
+    `scanner:<modality>` for each modality, and `images`: hashes of the person's images, used or
+    not, with spaces between. `provenance` is stored in the models, and `preamble` opens the
+    methods text.
     """
 
     name: str
@@ -52,6 +53,10 @@ class Study:
 
     def text(self, column: str) -> NDArray[np.str_]:
         return self.samples.reindex(columns=[column])[column].fillna("").to_numpy(str)
+
+    @property
+    def images(self) -> list[set[str]]:
+        return [set(hashes.split()) for hashes in self.text("images").tolist()]
 
     def has(self, method: Method) -> NDArray[np.bool_]:
         return np.array([method.name in files for files in self.features])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from nipype_lbp.analysis import (
     EXCLUDED_COLUMNS,
-    MIN_PEOPLE,
+    MIN_A_CLASS,
     checks,
     methods_text,
     narrative,
@@ -143,11 +143,11 @@ def _learnable(study: Study) -> Study:
     for method in study.methods:
         people = study.cohort.take(study.has(method)).people_by_class
         counts = ", ".join(f"{name} {n}" for name, n in zip(study.classes, people, strict=True))
-        if people.min() >= MIN_PEOPLE:
+        if people.min() >= MIN_A_CLASS:
             kept.append(method)
         else:
             notes.append(
-                f"{method.name} did not run: it needs {MIN_PEOPLE} people of each class with its "
+                f"{method.name} did not run: it needs {MIN_A_CLASS} people of each class with its "
                 f"features, and has {counts}."
             )
     texture = [method for method in study.methods if not method.baseline]

@@ -87,7 +87,7 @@ class ReadImageTable(SimpleInterface):
                 raise InputError(f"{path}, line {line}: {name} is also filed as {owners[digest]}.")
             images.append(str(image))
             samples.append(
-                {"participant_id": patient, "session_id": name, "label": label, "image:T1w": digest}
+                {"participant_id": patient, "session_id": name, "label": label, "images": digest}
             )
         self._results = {"images": images, "samples": samples, "classes": wanted or labels}
         return runtime

@@ -11,7 +11,7 @@ from nipype_lbp.learning.linear import column_chunks, varies
 
 Array = NDArray[Any]
 
-MIN_PEOPLE = 3
+MIN_A_SCANNER = 3
 MAX_RESCALING = 4.0
 
 
@@ -20,7 +20,7 @@ class Harmoniser:
     """A shift and a scale for each scanner and feature.
 
     They are estimated with class, age and sex in the model, so that they take no disease with them.
-    Scanners that are unknown, or had fewer than `MIN_PEOPLE` people, get no correction.
+    Scanners that are unknown, or had fewer than `MIN_A_SCANNER` people, get no correction.
     """
 
     scanners: list[str]
@@ -64,7 +64,9 @@ class Harmoniser:
         sd = np.sqrt(squares.sum(axis=0) / float(freedom))
         sd[~varies(sd, mean)] = 0
         offsets, class_effects, slopes = np.split(coefficients, [len(names), -2])
-        known = np.flatnonzero(people > MIN_PEOPLE - 0.5) if len(names) > 1 else np.array([], int)
+        known = (
+            np.flatnonzero(people > MIN_A_SCANNER - 0.5) if len(names) > 1 else np.array([], int)
+        )
         shift, scale = np.empty((2, len(known), X.shape[1]), X.dtype)
         for row, b in enumerate(known):
             shift[row], scale[row] = _shrunken(offsets[b], squares[b], people[b], sd)
@@ -88,7 +90,7 @@ class Harmoniser:
         for name in np.unique(scanner):
             weights = controls.weights * (scanner == name)
             people = weights.sum()
-            if people > MIN_PEOPLE - 0.5:
+            if people > MIN_A_SCANNER - 0.5:
                 offset = weights @ residual / people
                 squares = weights @ (residual - offset) ** 2
                 shift, scale = _shrunken(offset, squares, people, self.sd)

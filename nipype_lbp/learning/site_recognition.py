@@ -11,13 +11,13 @@ from nipype_lbp.learning.linear import RidgeDiscriminant
 
 Array = NDArray[Any]
 
-MIN_PEOPLE = 5
+MIN_A_SITE = 5
 
 
 def site_accuracy(X: Array, scanner: Array, cohort: Cohort, fold: Array) -> dict[str, float]:
     """Balanced accuracy over the given folds. NaN unless two sites are large enough."""
     sites = [
-        s for s in np.unique(cohort.site) if len(set(cohort.person[cohort.site == s])) >= MIN_PEOPLE
+        s for s in np.unique(cohort.site) if len(set(cohort.person[cohort.site == s])) >= MIN_A_SITE
     ]
     result = {"sites": len(sites), "chance": np.nan, "before": np.nan, "after": np.nan}
     if len(sites) < 2:

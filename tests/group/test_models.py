@@ -52,6 +52,23 @@ def test_it_scores_new_people_and_marks_the_seen_and_the_strange(applied):
     assert applied.score("fusion", scheme="external") >= 0.85
 
 
+def test_a_training_image_in_a_session_that_is_not_used_gives_the_person_away(
+    trained, applied, model, tmp_path
+):
+    bids = tmp_path / "bids"
+    bids.mkdir()
+    shutil.copy(applied.bids / "dataset_description.json", bids)
+    for session, source in (("ses-1", applied), ("ses-2", trained)):
+        folder = bids / "sub-new" / session / "pet"
+        folder.mkdir(parents=True)
+        for path in max(source.bids.glob("sub-*/pet")).iterdir():
+            shutil.copy(path, folder / f"sub-new_{session}_{path.name.partition('_')[2]}")
+    options = ("--model", model, "--sessions", "first")
+    found = analyse(bids, tmp_path / "out", "participant", "group", *options).table("predictions")
+    assert found.session_id.item() == "ses-1"
+    assert "seen-in-training" in found.flag.item()
+
+
 def test_equal_ids_count_as_seen_unless_the_user_says_otherwise(applied, model):
     found, predictions = predict(applied, model, "--target", "diagnosis")
     assert predictions.flag.str.contains("seen-in-training").all()
