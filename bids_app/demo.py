@@ -21,13 +21,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="nipype-lbp-demo",
         description=f"Simulate {PEOPLE} people at {SITES} sites, and run nipype-lbp on them.",
-        epilog="Options of nipype-lbp, such as --nprocs, may follow FOLDER.",
+        epilog="Options of nipype-lbp, such as --nprocs, may follow.",
     )
     parser.add_argument(
         "folder", metavar="FOLDER", nargs="?", type=Path, default="demo", help="(default: demo)"
     )
     parser.add_argument("options", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    arguments = parser.parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0].startswith("-") and words[0] not in ("-h", "--help"):
+        words.insert(0, parser.get_default("folder"))
+    arguments = parser.parse_args(words)
     folder = arguments.folder.absolute()
     data, results = folder / "data", folder / "results"
     try:

@@ -40,7 +40,7 @@ class Cohort:
         self._sites = usual_spellings(self.site.counts, text_key) if self.site else {}
         self._age = tables.optional(traits.AGE_COLUMNS)
         self._sex = tables.optional(traits.SEX_COLUMNS, traits.sex_key)
-        self.covariates = self._read_covariates(tables, options.covariates or [])
+        self.covariates = self._read_covariates(tables, options)
         self.where = self._read_conditions(tables, options.where or [])
 
         clocks = timelines(sessions, tables.optional(DATE_COLUMNS), self._age)
@@ -125,11 +125,12 @@ class Cohort:
         return cells[others[0]].text if others else ""
 
     def _read_covariates(
-        self, tables: Tables, names: list[str]
+        self, tables: Tables, options: Namespace
     ) -> dict[str, tuple[Column, Callable[[str], float | str]]]:
         covariates = {}
-        for name in names:
-            column = tables.require(name, "--covariates")
+        asker = "The model needs the covariate" if options.model else "--covariates"
+        for name in options.covariates or ():
+            column = tables.require(name, asker)
             if _same(column, self.target):
                 raise UsageError(f"--covariates {name}: the target cannot be a covariate.")
             read: Callable[[str], float | str]

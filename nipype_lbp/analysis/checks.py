@@ -106,11 +106,14 @@ def permutation_test(
             f"shuffled_{metric}": means[:, 0],
             "shuffled_balanced_accuracy": means[:, 1],
             "p": p,
-            "p_holm": holm(p),
+            "p_holm": [np.nan, *holm(p[1:])],
             "permutations": count,
         }
     )
-    caption = "Whole cross-validations, with labels shuffled between the people of each site."
+    caption = (
+        "Each method against chance: whole cross-validations, with labels shuffled between the "
+        "people of each site. Rows after the headline's are Holm-corrected."
+    )
     return Table(PERMUTATIONS, "Permutation test", caption, table)
 
 

@@ -71,7 +71,7 @@ def apply_model(
         classes=study.classes,
         headline=headline,
         cautions=cautions + _cautions(marks, found, study),
-        notes=[*study.notes, *_scanner_notes(study, model)],
+        notes=[*study.notes, *_scanner_notes(study, model, adapting)],
         headline_method=card.name if metric else "",
         headline_metric=metric,
         scores=scores,
@@ -84,11 +84,20 @@ def apply_model(
         methods_text=[
             *methods_text.feature_text(study),
             f"The saved model {card.name}, trained on {len(card.people)} people, was applied. Its "
-            f"probabilities assume their prevalence ({prevalence}).",
+            f"probabilities assume their prevalence ({prevalence}).{_adaptation(study, adapting)}",
         ],
         references=methods_text.references(study),
     )
     output.write(view, folder)
+
+
+def _adaptation(study: Study, adapting: NDArray[np.bool_]) -> str:
+    if not adapting.any():
+        return ""
+    return (
+        f" It was adapted to the scanners of {len(set(study.cohort.person[adapting]))} controls, "
+        "from their difference to training controls of the same age and sex. They were not scored."
+    )
 
 
 def _scanner(study: Study, modality: str) -> NDArray[np.str_]:
@@ -148,7 +157,8 @@ def _cautions(marks: dict[str, NDArray[np.bool_]], found: Predictions, study: St
         SEEN: "are of people seen in training, by image or by id, and count in no score. If equal "
         "ids are different people, say so with --unrelated-ids",
         CONTROL: "served to adapt the model, and count in no score",
-        FAR: "lie far from the training data, so their predictions should not be trusted",
+        FAR: "lie far from the training data, so their predictions should not be trusted. A poor "
+        "scan, a new scanner or disease more severe than any in training can each cause that",
     }
     cautions = [
         f"{rows.sum()} samples {texts[name]}." for name, rows in marks.items() if rows.any()
@@ -158,15 +168,19 @@ def _cautions(marks: dict[str, NDArray[np.bool_]], found: Predictions, study: St
     return cautions
 
 
-def _scanner_notes(study: Study, model: Model) -> list[str]:
+def _scanner_notes(study: Study, model: Model, adapting: NDArray[np.bool_]) -> list[str]:
     notes = {}
     for method in study.methods:
         branch, has = model.branches[method.name], study.has(method)
         if branch and branch.harmoniser and has.any():
-            here = set(_scanner(study, method.modality)[has].tolist())
-            known = sorted(name.strip() for name in here & set(branch.harmoniser.scanners))
+            scanner = _scanner(study, method.modality)
+            here, adapted = set(scanner[has].tolist()), set(scanner[has & adapting].tolist())
+            known = [
+                f"{name.strip()}, {'from its controls' if name in adapted else 'as in training'}"
+                for name in sorted(here & set(branch.harmoniser.scanners))
+            ]
             note = f"{len(known)} of {len(here)} {method.modality} scanners are harmonised"
-            note += f" ({', '.join(known)})." if known else "."
+            note += f" ({'; '.join(known)})." if known else "."
             advice = " A scanner that was not in training needs --adapt-controls."
             notes[method.modality] = note + advice * (len(known) < len(here))
     return list(notes.values())

@@ -4,7 +4,6 @@ import numpy as np
 
 from nipype_lbp import __version__
 from nipype_lbp.analysis.study import Study
-from nipype_lbp.learning.cohort import COVARIATE
 from nipype_lbp.learning.harmonise import MIN_A_SCANNER
 from nipype_lbp.learning.scores import RESAMPLES
 from nipype_lbp.learning.validation import INNER_FOLDS, Fold
@@ -48,7 +47,7 @@ def evaluation_text(study: Study, schemes: dict[str, list[Fold]], evaluation: Ev
             "Scanner effects were estimated by ComBat (Johnson 2007) with class, age and sex in "
             "the model, and removed without use of any test label."
         )
-    if names := [c.removeprefix(COVARIATE) for c in study.samples if c.startswith(COVARIATE)]:
+    if names := study.covariates:
         sentences.append(f"Slopes for {', '.join(names)} were fitted on controls and removed.")
     sentences.append(
         f"Fusion weights and probability calibration were learned from up to {INNER_FOLDS} inner "

@@ -6,7 +6,6 @@ from typing import Any
 
 from nipype_lbp.analysis.study import Study
 from nipype_lbp.errors import InputError
-from nipype_lbp.learning.cohort import COVARIATE
 from nipype_lbp.learning.model import Model
 from nipype_lbp.learning.model_file import EXTENSION, load_model, person_digest, save_model
 from nipype_lbp.methods import Method
@@ -30,9 +29,7 @@ def save_models(models: dict[str, Model], study: Study, folder: Path) -> list[st
                 }
                 for m in methods
             ],
-            "covariates": [
-                c.removeprefix(COVARIATE) for c in study.samples if c.startswith(COVARIATE)
-            ],
+            "covariates": study.covariates,
             "covariate_levels": list(study.cohort.covariates),
             "people": sorted(set(map(person_digest, study.cohort.person))),
             "images": sorted(set().union(*study.images)),

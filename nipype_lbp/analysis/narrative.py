@@ -44,6 +44,8 @@ def headline(
         f"In {score.n} people, {method} told {task} with an AUC of {_with_interval(score)}{among}; "
         "0.5 is chance and 1 is perfect."
     ]
+    if covariates := ", ".join(study.covariates):
+        sentences.append(f"That is with {covariates} removed from the features.")
     if score.ci_low <= 0.5:
         sentences.append("That is not clearly better than chance.")
     if cohort.has_sites:
@@ -95,7 +97,7 @@ def headline(
             f"{accuracy['site']:.2f}. On a new scanner, use the model with --adapt-controls."
         )
     if (smallest := people.people_by_class.min()) < 20:
-        cautions.append(f"The smallest class has {smallest} people, so every score is uncertain.")
+        cautions.append(f"The smallest class has n = {smallest}, so every score is uncertain.")
     return " ".join(sentences), cautions
 
 
@@ -118,5 +120,10 @@ def _test_sentences(tests: list[Result]) -> list[str]:
             f"volumes or uptake alone ({row['difference']:+.2f}, p = {row['p']:.2g})."
         )
     if (row := first.get(PERMUTATIONS)) is not None:
-        sentences.append(f"With {row['permutations']} permutations, p = {row['p']:.2g}.")
+        count = row["permutations"]
+        least = ", the least that so many can give" * bool(row["p"] * (count + 1) < 1.5)
+        sentences.append(
+            f"Against chance, by {count} shuffles of the labels, {row['method']} has "
+            f"p = {row['p']:.2g}{least}."
+        )
     return sentences

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nipype_lbp.errors import InputError
-from nipype_lbp.learning.cohort import SITE_BASELINE, Block, Cohort
+from nipype_lbp.learning.cohort import COVARIATE, SITE_BASELINE, Block, Cohort
 from nipype_lbp.learning.linear import WIDE, RidgeDiscriminant, column_means
 from nipype_lbp.learning.novelty import spread_columns
 from nipype_lbp.learning.validation import workers
@@ -53,6 +53,10 @@ class Study:
 
     def text(self, column: str) -> NDArray[np.str_]:
         return self.samples.reindex(columns=[column])[column].fillna("").to_numpy(str)
+
+    @property
+    def covariates(self) -> list[str]:
+        return [name.removeprefix(COVARIATE) for name in self.samples if name.startswith(COVARIATE)]
 
     @property
     def images(self) -> list[set[str]]:

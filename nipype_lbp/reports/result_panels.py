@@ -12,6 +12,7 @@ from nipype_lbp.reports.brain_map import brain_map_panel
 from nipype_lbp.reports.charts import Line, line_chart, scatter_matrix
 from nipype_lbp.reports.export import file_name
 from nipype_lbp.reports.frames import as_text, frame_sheet
+from nipype_lbp.reports.score_panels import METRICS
 from nipype_lbp.results import BrainMap, Curves, Heatmap, Result, ScatterMatrix, Table
 
 # Past these a page shows the first ones, and names the file that has them all.
@@ -21,6 +22,24 @@ MAX_PLOTS = 12
 MAX_SCATTERED = 6
 
 ROWS_IN_VIEW = 12
+HEADINGS = METRICS | {
+    "method": "Method",
+    "n": "People",
+    "difference": "Difference",
+    "ci_low": "95% from",
+    "ci_high": "to",
+    "p_holm": "p, Holm",
+    "first": "First",
+    "second": "Second",
+    "only_first_right": "Only the first is right",
+    "only_second_right": "Only the second is right",
+    "permutations": "Shuffles",
+    "sites": "Sites",
+    "chance": "Chance",
+    "before": "Before ComBat",
+    "after": "After ComBat",
+    **{f"shuffled_{metric}": f"{name}, shuffled" for metric, name in METRICS.items()},
+}
 
 
 @singledispatch
@@ -38,7 +57,9 @@ def _table(result: Table, classes: Sequence[str], folder: str) -> Panel:
     if len(shown) > ROWS_IN_VIEW:
         caption = f"{len(result.rows):,} rows. {caption}"
     style = "half" if shown.shape[1] <= 5 else "wide"
-    return Panel(result.title, caption, sheet=frame_sheet(shown), style=style)
+    return Panel(
+        result.title, caption, sheet=frame_sheet(shown.rename(columns=HEADINGS)), style=style
+    )
 
 
 @result_panel.register

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from nipype_lbp.methods.choice import FUSION
 from nipype_lbp.reports import colours
 from nipype_lbp.reports.analysis_view import NO_SITE, SCHEMES, AnalysisView
 from nipype_lbp.reports.blocks import MISSING, Cell, Panel, Row, Sheet, Tile, number, score
@@ -95,6 +96,11 @@ class Scores:
         if len(schemes) > 1:
             filled, hollow = (SCHEMES[scheme].lower() for scheme in schemes)
             caption = f"Filled dots: {filled}. Hollow dots: {hollow}. {caption}"
+        if FUSION in self.methods and len(self.methods) > 1:
+            caption += (
+                f" {FUSION} combines the texture methods and volumes. The volumes and voxels "
+                "baselines each combine their modalities."
+            )
         head = ["Method", "", *(SCHEMES[scheme] for scheme in schemes)]
         style = "intervals paired" if len(schemes) > 1 else "intervals"
         title = f"{METRICS.get(metric, metric)} of each method"
@@ -111,7 +117,7 @@ class Scores:
         }
         caption = (
             "Each score is pooled over people. Beneath it stand its 95% interval and, where there"
-            " are folds, its SD over them."
+            " are folds, its SD over them. Judge by the interval: small folds often score alike."
         )
         panels = []
         for scheme in self.schemes:

@@ -109,6 +109,7 @@ def test_three_classes_with_awkward_names_repeats_and_permutations(trained, tmp_
     assert set(predictions.true) == {"CN", "AD", "'=<b>x</b>"}
     assert set(found.table("scores").n) == {20}
     assert found.table("checks/permutations").p[0] == 0.2
+    assert "p = 0.2, the least that so many can give" in found.headline
     assert "<b>x" not in (found.folder / "report.html").read_text()
 
 

@@ -92,6 +92,7 @@ def test_named_controls_adapt_the_model_and_leave_the_scores(applied, model):
     found, after = predict(applied, model, *options, *controls)
     assert list(after.index[after.flag.str.contains("adaptation-control")]) == controls
     assert found.table("scores").n[0] == 6
+    assert "adapted to the scanners of 3 controls" in (found.folder / "report.html").read_text()
     assert after.p_AD[patient] != before.p_AD[patient]
     for names, message in ((controls[:2], "3 or more"), ([*controls, patient], "must be CN")):
         done = run(applied.bids, applied.out, "group", "--model", model, *options, *names)

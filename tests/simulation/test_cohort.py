@@ -101,6 +101,15 @@ def test_wrong_settings_are_refused_before_writing(tmp_path, options, message):
     assert not (tmp_path / "new").exists()
 
 
+def test_the_demo_takes_options_without_a_folder(tmp_path, monkeypatch):
+    commands = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(demo, "_simulate", lambda data: None)
+    monkeypatch.setattr(demo.cli, "main", lambda words: commands.append(words) or 0)
+    assert demo.main(["--nprocs", "1"]) == 0
+    assert (commands[0][0], commands[0][-2:]) == (str(tmp_path / "demo/data"), ["--nprocs", "1"])
+
+
 def test_the_demo_leaves_a_real_dataset_alone(tmp_path, capsys):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/dataset_description.json").write_text('{"Name": "Mine"}')
