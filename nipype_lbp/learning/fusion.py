@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from nipype_lbp.learning.cohort import Cohort
+from nipype_lbp.learning.folds import stratified_folds
 
 Array = NDArray[Any]
 
@@ -19,6 +20,7 @@ MIN_SLOPE = 0.1
 SLOPE_PENALTY = 0.25
 WEIGHT_PENALTY = 8.0
 MIN_PEOPLE_WITH_ALL = 5
+WEIGHT_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -84,21 +86,35 @@ def _has_modality(scores: Array, modalities: list[str]) -> Array:
 
 
 def _weigh_and_calibrate(scores: Array, people: Cohort) -> tuple[Array, Array]:
-    sd = np.sqrt(np.mean((scores - scores.mean(axis=1, keepdims=True)) ** 2, axis=(1, 2)))
-    gain = 1 / np.where(sd > 1e-9, sd, 1)
-    weights = gain
+    weights = _weights(scores, people, np.ones(len(people), bool))
+    fused = np.tensordot(weights, scores, 1)
+    if len(scores) > 1:
+        # Weights flatter the people they were fitted to, and most of all a rare class, whose
+        # threshold would then be too high. So calibration sees each under the others' weights.
+        fold = stratified_folds(people.y, people.person, WEIGHT_FOLDS, 0, people.site)
+        for held in np.equal.outer(np.unique(fold), fold):
+            if people.take(~held).people_by_class.min() > 0:
+                fused[held] = np.tensordot(_weights(scores, people, ~held), scores[:, held], 1)
+    one_site = np.zeros(len(people), int)
+    slope, intercept = _logistic(fused[None], people, one_site, SLOPE_PENALTY, MIN_SLOPE)
+    return weights * slope, intercept[0]
+
+
+def _weights(scores: Array, people: Cohort, rows: Array) -> Array:
+    """Positive weights, from the labels of `rows`, that give all the fused scores an SD of 1."""
+    weights = gain = np.array([_gain(branch) for branch in scores])
     if len(scores) > 1:
         # An intercept for each site, dropped afterwards, denies weight to a branch that only
         # recognises the site. The strong penalty spreads weight over branches that agree.
-        site = np.unique(people.site, return_inverse=True)[1]
-        scaled = scores * gain[:, None, None]
-        weights = gain * _logistic(scaled, people, site, WEIGHT_PENALTY, 0.01)[0]
-    fused = np.tensordot(weights, scores, 1)
-    size = np.sqrt(np.mean((fused - fused.mean(axis=0)) ** 2))
-    size = size if size > 1e-9 else 1.0
-    one_site = np.zeros(len(people), int)
-    slope, intercept = _logistic(fused[None] / size, people, one_site, SLOPE_PENALTY, MIN_SLOPE)
-    return weights * slope / size, intercept[0]
+        site = np.unique(people.site[rows], return_inverse=True)[1]
+        scaled = scores[:, rows] * gain[:, None, None]
+        weights = gain * _logistic(scaled, people.take(rows), site, WEIGHT_PENALTY, 0.01)[0]
+    return weights * _gain(np.tensordot(weights, scores, 1))
+
+
+def _gain(scores: Array) -> float:
+    sd = float(np.sqrt(np.mean((scores - scores.mean(axis=0)) ** 2)))
+    return 1 / sd if sd > 1e-9 else 1.0
 
 
 def _logistic(

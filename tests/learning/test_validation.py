@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from nipype_lbp.learning import FisherSVC, GridRBFSVC, TTestSVC
+from nipype_lbp.learning.fusion import Combiner
 from nipype_lbp.learning.linear import WIDE
 from nipype_lbp.learning.model_file import save_model
 from nipype_lbp.learning.scores import gather
@@ -118,6 +119,16 @@ def test_a_rare_class_is_found_as_often_as_a_common_one_with_honest_probabilitie
     p = np.array([one.probabilities[0, :, 1] for one in found])
     for rows in (p < 0.1, (p > 0.1) & (p < 0.3), p > 0.3):
         assert p[rows].mean() == pytest.approx(np.broadcast_to(y, p.shape)[rows].mean(), abs=0.06)
+
+
+def test_fusing_many_weak_scores_does_not_raise_the_threshold_of_a_rare_class():
+    rng, y = np.random.default_rng(0), (np.arange(40) < 6).astype(int)
+    cohort, raised = cohort_of(y), []
+    for _ in range(60):
+        known, new = (rng.normal(size=(8, rows, 1)) * [-1, 1] for rows in (40, 500))
+        combiner = Combiner.fit(known, ["T1w"] * 8, cohort)
+        raised.append(combiner.predicted(combiner.probabilities(new)).mean())
+    assert np.mean(raised) == pytest.approx(0.5, abs=0.03)
 
 
 @pytest.mark.parametrize("effect", [0, 0.7])
