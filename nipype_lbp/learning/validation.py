@@ -87,7 +87,9 @@ def workers(threads: int) -> Iterator[Callable[[Callable[..., Any], Iterable[Any
     """A `map` over threads that each compute on one core, so rounding never depends on how many."""
 
     def one_core() -> None:
+        # Unlike the limit on BLAS, these two hold only for the thread that sets them.
         numba.set_num_threads(1)
+        threadpool_limits(1, "openmp")
 
     with threadpool_limits(1):
         pool = ThreadPoolExecutor(threads, initializer=one_core)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_info
 
 from nipype_lbp.learning import FisherSVC, GridRBFSVC, TTestSVC
 from nipype_lbp.learning.fusion import Combiner
@@ -13,7 +14,7 @@ from nipype_lbp.learning.linear import WIDE
 from nipype_lbp.learning.model_file import save_model
 from nipype_lbp.learning.scores import gather
 from nipype_lbp.learning.splits import Split, cv_splits, final_split, shuffled
-from nipype_lbp.learning.validation import run_splits
+from nipype_lbp.learning.validation import run_splits, workers
 from nipype_lbp.methods import method_from_spec
 from nipype_lbp.methods.registry import OURS
 from tests.learning.simulated import (
@@ -209,6 +210,13 @@ def test_a_held_out_fold_leaves_no_trace_in_a_voxelwise_model(sites):
     spoilt = np.where(held[:, None], 50 * X, X)
     assert fitted(spoilt, replace(cohort, y=y ^ held)) == fitted(X, cohort)
     assert fitted(np.where(held[:, None], X, X[::-1]), cohort) != fitted(X, cohort)
+
+
+def test_each_worker_keeps_to_one_core():
+    with workers(2) as spread:
+        found = list(spread(lambda _: threadpool_info(), range(2)))
+    assert "openmp" in {pool["user_api"] for pool in found[0]}
+    assert {pool["num_threads"] for pools in found for pool in pools} == {1}
 
 
 def test_threads_change_nothing():
