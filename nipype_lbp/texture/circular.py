@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from nipype_lbp.compiled import in_threads, kernel
 from nipype_lbp.errors import UsageError
 from nipype_lbp.texture.checks import check_choice, real_array, whole_number
-from nipype_lbp.texture.circle import Circle, make_circle, plane_maps
+from nipype_lbp.texture.circle import Circle, make_circle
 from nipype_lbp.texture.lanes import MAX_LANES, block_size, floats, greater, lesser, load, store
 from nipype_lbp.texture.mappings import label_table, map_codes
 from nipype_lbp.texture.planes import MAX_RADIUS, Layout, advance, locate, measure
+from nipype_lbp.texture.sampling import plane_maps
 
 _MAPPINGS = ("default", "ri", "riu2")
 
@@ -48,7 +49,7 @@ def local_variance(image: ArrayLike, points: int, radius: float) -> NDArray[np.f
 def circular_lbp_and_variance(
     image: ArrayLike, points: int, radius: float, mapping: str = "default"
 ) -> tuple[NDArray[np.unsignedinteger], NDArray[np.floating]]:
-    """`circular_lbp` and `local_variance` in one pass, which takes two thirds as long as both."""
+    """`circular_lbp` and `local_variance` in one pass, which is faster than both."""
     codes, variance = _maps(image, points, radius, mapping, codes=True, variance=True)
     return codes, variance
 

@@ -20,6 +20,7 @@ from nipype_lbp.learning.estimators.base import (
     seed_of,
     training_sample,
 )
+from nipype_lbp.learning.estimators.columns import standardise, weigh_columns, weigh_rows
 from nipype_lbp.learning.estimators.moments import column_moments
 from nipype_lbp.learning.estimators.selection import (
     best_features,
@@ -53,17 +54,17 @@ class _LinearMachine(ScoringClassifier):
         for start in range(0, len(columns), _CHUNK):
             part = slice(start, start + _CHUNK)
             block = np.empty((len(gram), len(columns[part])), dtype)
-            _standardise(sample.X, sample.rows, columns[part], mean[part], gain[part], block)
+            standardise(sample.X, sample.rows, columns[part], mean[part], gain[part], block)
             gram += block @ block.T
         duals, intercepts = fit_pairs(gram, C * signed_costs(sample))
         coef = np.zeros((len(duals), len(columns)))
-        _weigh_rows(sample.X, sample.rows, columns, mean, duals, coef)
+        weigh_rows(sample.X, sample.rows, columns, mean, duals, coef)
         self.coef_ = coef * gain**2
         self.intercept_ = intercepts - self.coef_ @ mean
 
     def _class_scores(self, X: NDArray) -> NDArray[np.float64]:
         margins = np.empty((len(X), len(self.coef_)))
-        _weigh_columns(X, np.flatnonzero(self.support_), self.coef_, margins)
+        weigh_columns(X, np.flatnonzero(self.support_), self.coef_, margins)
         return class_scores(margins + self.intercept_, len(self.classes_))
 
 
@@ -250,63 +251,3 @@ def _count_path(ranked: NDArray, counts: NDArray, costs: NDArray, margins: NDArr
             intercept = solve(gram, 1 / count, costs[pair], duals[pair], outputs[pair])
             for row in range(size):
                 margins[index, pair, row] = outputs[pair, row] + intercept
-
-
-@kernel
-def _standardise(
-    X: NDArray, rows: NDArray, columns: NDArray, mean: NDArray, gain: NDArray, block: NDArray
-) -> None:
-    first = columns[0]
-    for index in range(len(rows)):
-        row = X[rows[index], first:]
-        if _consecutive(columns):
-            for place in range(len(columns)):
-                block[index, place] = (row[place] - mean[place]) * gain[place]
-        else:
-            for place in range(len(columns)):
-                block[index, place] = (row[np.uint64(columns[place] - first)] - mean[place]) * gain[
-                    place
-                ]
-
-
-@kernel(inline="always")
-def _consecutive(columns: NDArray) -> bool:
-    """Whether sorted columns leave no gap, so that a loop over them can be vectorised."""
-    return columns[-1] - columns[0] == len(columns) - 1
-
-
-@kernel
-def _weigh_rows(
-    X: NDArray, rows: NDArray, columns: NDArray, mean: NDArray, duals: NDArray, coef: NDArray
-) -> None:
-    """Add `duals @ (X[rows][:, columns] - mean)` to `coef`."""
-    first = columns[0]
-    for index in range(len(rows)):
-        row = X[rows[index], first:]
-        for pair in range(len(duals)):
-            dual = duals[pair, index]
-            if dual != 0 and _consecutive(columns):
-                for place in range(len(columns)):
-                    coef[pair, place] += dual * (row[place] - mean[place])
-            elif dual != 0:
-                for place in range(len(columns)):
-                    coef[pair, place] += dual * (
-                        row[np.uint64(columns[place] - first)] - mean[place]
-                    )
-
-
-@kernel(fastmath={"reassoc"})
-def _weigh_columns(X: NDArray, columns: NDArray, coef: NDArray, margins: NDArray) -> None:
-    """`X[:, columns] @ coef.T` in double precision, the same for a row whatever the other rows."""
-    first = columns[0]
-    for index in range(len(X)):
-        row = X[index, first:]
-        for pair in range(len(coef)):
-            total = 0.0
-            if _consecutive(columns):
-                for place in range(len(columns)):
-                    total += row[place] * coef[pair, place]
-            else:
-                for place in range(len(columns)):
-                    total += row[np.uint64(columns[place] - first)] * coef[pair, place]
-            margins[index, pair] = total

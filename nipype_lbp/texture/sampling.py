@@ -1,0 +1,182 @@
+"""The circular codes and variance of one plane, a block of voxels at a time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nipype_lbp.compiled import kernel
+from nipype_lbp.texture.circle import Circle
+from nipype_lbp.texture.lanes import (
+    MAX_LANES,
+    any_short_of,
+    block_size,
+    difference,
+    floats,
+    greater,
+    lesser,
+    load,
+    magnitude,
+    multiply_add,
+    negative,
+    no_bits,
+    put,
+    store,
+    unless_short_of,
+    where_at_least,
+    widened,
+    zeros,
+)
+
+
+@kernel(inline="always")
+def _pixels(ring: NDArray, places: NDArray, tap: int, at: int) -> Any:
+    return load(ring, places[np.uint64(tap)] + at)
+
+
+@kernel
+def plane_maps(
+    ring: NDArray,
+    places: NDArray,
+    walk: tuple,
+    circle: Circle,
+    lowest: float,
+    plane: int,
+    codes: NDArray | None,
+    variance: NDArray | None,
+) -> None:
+    """Either map, or both in one pass. No value in the ring is below `lowest`.
+
+    Samples are taken in the ring's own precision, and taken again with more care where rounding
+    could have changed a sign or swamped the variance.
+    """
+    runs, length, pitch = walk
+    share, precision = 1 / len(circle.bits), np.finfo(circle.weights.dtype)
+    falls = np.empty(len(circle.bits) * MAX_LANES, circle.weights.dtype)
+    # Near a tie, a sample's terms are no larger in all than twice `scale` below, and rounding
+    # costs under 8 half-ulps of that. Only a denormal sum can lose more.
+    error, denormal, negatives = 8 * precision.eps, 16 * precision.tiny, 2 * max(-lowest, 0.0)
+    # Doubles have digits to spare, which saves subtracting the centre from every pixel.
+    rough = precision.bits == 64
+    # Below these shares of the sum of squares and of the centre's, a variance has too few digits.
+    of_squares, of_centre = (2.0**-12, 2.0**-24) if rough else (2.0**-5, 0.0)
+    if codes is not None:
+        plane_codes = codes[plane]
+    if variance is not None:
+        plane_variance = variance[plane]
+    for run in range(runs):
+        for column in range(0, length, block_size(ring)):
+            at = run * pitch + column
+            centre = _pixels(ring, places, len(places) - 1, at)
+            code, least, total, squares = _go_round(ring, places, circle, at, centre, rough, falls)
+            size = magnitude(floats(centre))
+            scale = size + negatives
+            doubt = multiply_add(scale, error, lesser(scale, denormal))
+            spread = squares - total * share * total
+            enough = multiply_add(squares, of_squares, size * of_centre * size)
+            swamped = any_short_of(spread, enough)
+            to = run * length + column
+            if variance is not None:
+                store(plane_variance, to, spread * share)
+            if codes is not None:
+                if any_short_of(least, doubt):
+                    code = _settled(ring, places, circle, at, code, falls, doubt)
+                store(plane_codes, to, code)
+            if variance is not None and swamped:
+                # Lane by lane, so that no result depends on which voxels share a block.
+                careful = _careful_spread(ring, places, circle, at, falls)
+                store(plane_variance, to, unless_short_of(spread, enough, careful) * share)
+
+
+@kernel(inline="always")
+def _careful_spread(ring: NDArray, places: NDArray, circle: Circle, at: int, falls: NDArray) -> Any:
+    """Measured from a sample's pixel, the sums do not cancel even if the centre is far from all
+    its neighbours."""
+    share, origin = 1 / len(circle.bits), _pixels(ring, places, 0, at)
+    _, _, total, squares = _go_round(ring, places, circle, at, origin, False, falls)
+    return greater(squares - total * share * total, 0.0)
+
+
+@kernel(inline="always")
+def _go_round(
+    ring: NDArray,
+    places: NDArray,
+    circle: Circle,
+    at: int,
+    origin: Any,
+    rough: bool,
+    falls: NDArray,
+) -> tuple:
+    """How far each sample lies below `origin`. Interpolated ones are kept in `falls`.
+
+    Returns the code, the least size of those kept, and the sum and sum of squares of all.
+    """
+    (ones, twos, fours), bits, weights, _, _ = circle
+    nothing = zeros(floats(origin))
+    code, least, total, squares = no_bits(origin), nothing + np.inf, nothing, nothing
+    for tap in range(ones):
+        fall = difference(origin, _pixels(ring, places, tap, at))
+        code = code | where_at_least(nothing, fall, bits[np.uint64(tap)])
+        total, squares = total + fall, multiply_add(fall, fall, squares)
+    tap, start = ones, floats(origin) if rough else nothing
+    for sample in range(ones, ones + twos + fours):
+        fall = _add_pair(ring, places, weights, tap, at, origin, rough, start)
+        tap += 2
+        if sample >= ones + twos:
+            fall = _add_pair(ring, places, weights, tap, at, origin, rough, fall)
+            tap += 2
+        code = code | where_at_least(nothing, fall, bits[np.uint64(sample)])
+        total, squares = total + fall, multiply_add(fall, fall, squares)
+        least = lesser(least, magnitude(fall))
+        put(falls, sample * block_size(ring), fall)
+    return code, least, total, squares
+
+
+@kernel(inline="always")
+def _add_pair(
+    ring: NDArray,
+    places: NDArray,
+    weights: NDArray,
+    first: int,
+    at: int,
+    origin: Any,
+    rough: bool,
+    total: Any,
+) -> Any:
+    for second in range(2):
+        tap = np.uint64(first + second)
+        pixels = load(ring, places[tap] + at)
+        fall = negative(floats(pixels)) if rough else difference(origin, pixels)
+        total = multiply_add(fall, weights[tap], total)
+    return total
+
+
+@kernel(inline="always")
+def _settled(
+    ring: NDArray, places: NDArray, circle: Circle, at: int, code: Any, falls: NDArray, doubt: Any
+) -> Any:
+    """`code`, with exact signs for the samples whose fall is within `doubt` of 0 in some lane."""
+    (ones, twos, fours), bits, _, whole_weights, _ = circle
+    tap = ones
+    for sample in range(ones, ones + twos + fours):
+        bit, stop = bits[np.uint64(sample)], tap + (2 if sample < ones + twos else 4)
+        if any_short_of(magnitude(load(falls, sample * block_size(ring))), doubt):
+            rise = _exact_rise(ring, places, whole_weights, tap, stop, at)
+            code = code & ~bit | where_at_least(rise, 0.0, bit)
+        tap = stop
+    return code
+
+
+@kernel(inline="always")
+def _exact_rise(
+    ring: NDArray, places: NDArray, weights: NDArray, start: int, stop: int, at: int
+) -> Any:
+    """The definition: differences from the centre, interpolated in double precision.
+
+    There is no fused multiply-add here, since its single rounding would break ties.
+    """
+    centre = widened(load(ring, places[-1] + at))
+    total = zeros(floats(centre))
+    for tap in range(np.uint64(start), np.uint64(stop)):
+        total = total + difference(widened(load(ring, places[tap] + at)), centre) * weights[tap]
+    return total
