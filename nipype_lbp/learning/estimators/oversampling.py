@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import config_context
 from sklearn.utils.validation import check_X_y
 
 from nipype_lbp.learning.linear import varies
@@ -36,7 +37,9 @@ def smote(X: ArrayLike, y: ArrayLike, seed: int) -> tuple[NDArray, NDArray]:
                 k_neighbors=min(_NEIGHBOURS, sizes[number] - 1),
                 random_state=seed,
             )
-            grown, _ = sampler.fit_resample((features - mean) / sd, label)
+            # The compiled search sets up buffers for hundreds of rows, which voxels make huge.
+            with config_context(enable_cython_pairwise_dist=False):
+                grown, _ = sampler.fit_resample((features - mean) / sd, label)
             parts.append(grown[len(label) :] * sd + mean)
         labels.append(np.full(missing, number))
     return np.concatenate(parts), classes[np.concatenate(labels)]
