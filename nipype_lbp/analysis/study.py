@@ -13,6 +13,7 @@ from nipype_lbp.errors import InputError
 from nipype_lbp.learning.cohort import COVARIATE, SITE_BASELINE, Block, Cohort
 from nipype_lbp.learning.linear import WIDE, RidgeDiscriminant, column_means
 from nipype_lbp.learning.novelty import spread_columns
+from nipype_lbp.learning.site_baseline import SiteDiscriminant
 from nipype_lbp.learning.validation import workers
 from nipype_lbp.methods import Method
 from nipype_lbp.methods.stored import read_columns, read_features
@@ -96,14 +97,15 @@ class Study:
     def table_baselines(self) -> list[Block]:
         """Age and sex; site and missing modalities. One that does not vary is left out."""
         site = np.equal.outer(self.cohort.site, np.unique(self.cohort.site))
-        matrices = {
-            "demographics": self.cohort.demographics,
-            SITE_BASELINE: np.column_stack([site, *self.modalities.values()]).astype(float),
-        }
+        origin = np.column_stack([site, *self.modalities.values()]).astype(float)
+        baselines = [
+            ("demographics", self.cohort.demographics, RidgeDiscriminant()),
+            (SITE_BASELINE, origin, SiteDiscriminant()),
+        ]
         everyone = np.ones(len(self.cohort), bool)
         return [
-            Block(name, X.copy, everyone, RidgeDiscriminant())
-            for name, X in matrices.items()
+            Block(name, X.copy, everyone, estimator)
+            for name, X, estimator in baselines
             if pd.DataFrame(X).nunique().max() > 1
         ]
 

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
 from nipype_lbp.learning import confounds
+from nipype_lbp.learning.cohort import Block
 from nipype_lbp.learning.confounds import age_differs, tied_to_class
-from tests.learning.simulated import cohort_of
+from nipype_lbp.learning.site_baseline import SiteDiscriminant
+from tests.learning.simulated import cohort_of, scores_of
 
 SITE = np.arange(200) // 100
 # 80% patients at the first site, and 20% at the second.
@@ -44,3 +46,10 @@ def test_significance_is_that_of_scipys_test(seed, levels, classes):
         patch.setattr(confounds, "CONFOUND_AUC", 2)
         found = tied_to_class(values, cohort_of(y, classes=("CN", "MCI", "AD")[:classes]))
     assert found == (chi2_contingency(table, correction=False).pvalue < 0.05)
+
+
+@pytest.mark.parametrize(("y", "expected"), [(Y, 0.8), (np.arange(200) % 100 < 35, 0.5)])
+def test_the_site_baseline_scores_what_the_sites_give_away(y, expected):
+    people, X = cohort_of(y.astype(int), SITE), np.eye(2)[SITE]
+    block = Block("site", X.copy, np.ones(200, bool), SiteDiscriminant())
+    assert scores_of([block], people).value["balanced_accuracy"] == pytest.approx(expected)
