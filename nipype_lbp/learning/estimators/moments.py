@@ -43,19 +43,6 @@ class Moments:
     def _average(self, by_class: NDArray) -> NDArray:
         return (self.sizes / self.sizes.sum()) @ by_class
 
-    def pooled(self, members: NDArray[np.bool_]) -> "Moments":
-        """The moments of larger classes. Each row of `members` says which of these make one."""
-        weights = members * self.sizes
-        sizes, shares = weights.sum(axis=1), weights / weights.sum(axis=1, keepdims=True)
-        offsets = self.means - self.means[0]
-        means = shares @ offsets
-        offsets *= offsets
-        offsets += self.variances
-        variances = shares @ offsets
-        variances -= means * means
-        means += self.means[0]
-        return Moments(sizes, means, np.abs(variances, out=variances))
-
 
 def column_moments(sample: Sample, columns: slice = slice(None)) -> Moments:
     """Of all columns, or of a run of them."""

@@ -6,21 +6,20 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import fdtri
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from nipype_lbp.learning.estimators.anova import f_tests
 from nipype_lbp.learning.estimators.base import (
     Sample,
     check_counts,
-    check_positive,
     training_sample,
 )
 from nipype_lbp.learning.estimators.moments import Moments, column_moments
 
-_COLUMNS = 8192
+_COLUMNS = 16384
 
 
 def fisher_ratios(moments: Moments) -> NDArray[np.float64]:
@@ -56,19 +55,11 @@ def significant_features(
 ) -> tuple[NDArray, NDArray[np.bool_], bool]:
     """F statistics, the features to keep, and whether they are only the best few."""
     check_counts(1, min_features=min_features)
-    scores, critical = _f_test(moments, alpha)
+    [scores], [critical] = f_tests(moments, np.eye(len(moments.sizes), dtype=bool)[None], alpha)
     passed = scores > critical
     if passed.any():
         return scores, passed, False
     return scores, best_features(scores, min_features), True
-
-
-def _f_test(moments: Moments, alpha: float) -> tuple[NDArray, float]:
-    check_positive("alpha", alpha, below=1)
-    classes = len(moments.sizes)
-    freedom = max(moments.sizes.sum() - classes, 1)
-    scores = _ratio(moments.between, moments.within, moments) * (freedom / (classes - 1))
-    return scores, fdtri(classes - 1, freedom, 1 - alpha)
 
 
 def significant_somewhere(
@@ -84,16 +75,11 @@ def significant_somewhere(
     kept = np.zeros(sample.X.shape[1], bool)
     for start in range(0, len(kept), _COLUMNS):
         columns = slice(start, start + _COLUMNS)
-        pooled = column_moments(by_cell, columns).pooled(members.reshape(-1, len(cells)))
-        parts = (
-            np.split(part, len(members)) for part in (pooled.sizes, pooled.means, pooled.variances)
-        )
-        for moments in map(Moments, *parts):
-            scores, critical = _f_test(moments, alpha)
+        tests = f_tests(column_moments(by_cell, columns), members, alpha)
+        for scores, critical in zip(*tests, strict=True):
             # Pooled sums round differently, so the limits are a little wider.
-            passed = scores > 0.999 * critical
-            kept[columns] |= passed
-            if not (scores > 1.001 * critical).any():
+            kept[columns] |= scores > 0.999 * critical
+            if scores.max() <= 1.001 * critical:
                 kept[columns] |= best_features(scores, 2 * min_features)
     return np.flatnonzero(kept)
 
