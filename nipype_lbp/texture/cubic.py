@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import ArrayLike, NDArray
 
 from nipype_lbp.compiled import in_threads, kernel
@@ -16,6 +17,7 @@ LBP18_BINS = {"default": 262144, "uniform": 309, "riu2": 20}
 
 _FACES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (-1, 0, 0), (0, -1, 0), (0, 0, -1)])
 _SQUARE = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
+_SQUARES = np.array([np.insert(_SQUARE, axis, 0, axis=1) for axis in range(3)])
 _PATH = np.array([
     (1, 0, 0), (1, -1, 0), (0, -1, -1), (0, -1, 0), (-1, -1, 0), (-1, 0, -1),
     (-1, 0, 0), (-1, 0, 1), (0, -1, 1), (0, 0, 1), (1, 0, 1), (0, 1, 1),
@@ -79,7 +81,7 @@ def square_lbp(image: ArrayLike) -> NDArray[np.uint8]:
 def _square_maps(volume: NDArray, axes: tuple[int, ...]) -> tuple[NDArray[np.uint8], ...]:
     layout = Layout(volume)
     maps = np.empty((len(axes), *layout.empty(np.uint8).shape), np.uint8)
-    steps = np.vstack([np.insert(_SQUARE, axis, 0, axis=1) for axis in axes])
+    steps = _SQUARES[list(axes)].reshape(-1, 3)
     _sweep(_byte_codes, layout, steps, maps)
     return tuple(layout.restore(codes) for codes in maps)
 
@@ -95,14 +97,19 @@ def _compare(
 ) -> None:
     """One plane's comparisons of the last place with up to eight others, a bit each."""
     runs, length, pitch = walk
+    # A tuple stays in registers, where an array would be read again after every store.
+    middle, others = (
+        places[-1],
+        to_fixed_tuple(places[np.minimum(first + np.arange(8), len(places) - 1)], 8),
+    )
     for run in range(runs):
         for column in range(0, length, block_size(ring)):
             at = run * pitch + column
-            centre = load(ring, places[-1] + at)
+            centre = load(ring, middle + at)
             code = no_bits(centre)
             for bit in range(8):
                 if bit < count:
-                    neighbour = load(ring, places[np.uint64(first + bit)] + at)
+                    neighbour = load(ring, others[bit] + at)
                     code = code | where_at_least(neighbour, centre, np.uint8(1 << bit))
             store(codes, run * length + column, code)
 
