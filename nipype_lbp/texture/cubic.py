@@ -15,6 +15,9 @@ from nipype_lbp.texture.planes import MAX_RADIUS, Layout, advance, locate, measu
 
 LBP18_BINS = {"default": 262144, "uniform": 309, "riu2": 20}
 
+# Its own types count a parameter that calls leave out.
+_as_tuple: Any = to_fixed_tuple
+
 _FACES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (-1, 0, 0), (0, -1, 0), (0, 0, -1)])
 _SQUARE = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
 _SQUARES = np.array([np.insert(_SQUARE, axis, 0, axis=1) for axis in range(3)])
@@ -100,7 +103,7 @@ def _compare(
     # A tuple stays in registers, where an array would be read again after every store.
     middle, others = (
         places[-1],
-        to_fixed_tuple(places[np.minimum(first + np.arange(8), len(places) - 1)], 8),
+        _as_tuple(places[np.minimum(first + np.arange(8), len(places) - 1)], 8),
     )
     for run in range(runs):
         for column in range(0, length, block_size(ring)):
