@@ -43,6 +43,7 @@ def volumes(quick: bool) -> Iterator[tuple[str, np.ndarray]]:
         yield "int16, Fortran order", np.asfortranarray(scan, np.int16)
         yield "uint8, C order", np.ascontiguousarray(scan / 5, np.uint8)
         yield "float64 from an int16 file", np.asfortranarray(scan.round())
+        yield "float64 from a scaled int16 file", np.asfortranarray(scan.round() * 0.731)
         yield "float64 with all its digits", np.ascontiguousarray(scan)
 
 

@@ -19,7 +19,7 @@ class Circle(NamedTuple):
     """
 
     counts: tuple[int, int, int]
-    bits: NDArray[np.unsignedinteger]
+    bits: NDArray[np.uint32]
     weights: NDArray[np.floating]
     whole_weights: NDArray[np.float64]
     steps: NDArray[np.intp]
@@ -40,7 +40,7 @@ def make_circle(points: int, radius: float) -> Circle:
     steps, shares = zip(*(pixel for index in order for pixel in samples[index]), strict=True)
     return Circle(
         counts=(sizes.count(1), sizes.count(2), sizes.count(4)),
-        bits=(2.0**order).astype(np.uint64),
+        bits=(2.0**order).astype(np.uint32),
         weights=np.array(shares) / _PARTS**2,
         whole_weights=np.array(shares) * 2.0**-34,
         steps=np.array([*steps, (0, 0, 0)]),

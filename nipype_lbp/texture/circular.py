@@ -95,10 +95,7 @@ def _fill(
 ) -> bool:
     """Compute in the dtype `working`, or return False on meeting a value that it cannot hold."""
     volume, like = layout.volume, np.empty(0, working)
-    circle = circle._replace(
-        weights=circle.weights.astype(_precision(working)),
-        bits=circle.bits.astype(f"u{like.itemsize}"),
-    )
+    circle = circle._replace(weights=circle.weights.astype(_precision(working)))
     may_round = like.dtype != volume.dtype and volume.itemsize >= like.itemsize
     doubles = may_round and volume.dtype.kind == "f"
     limit = 2 / float(np.finfo(like.dtype).eps) if may_round and not doubles else 0.0
@@ -137,7 +134,7 @@ def _sweep(
         if limit and max(-lowest, highest) >= limit:
             return False
         locate(circle.steps, volume.shape, reach, plane, places)
-        plane_maps(ring, places, walk, circle, lowest, plane, codes, variance)
+        plane_maps(ring, places, walk, circle, (lowest, highest), plane, codes, variance)
         if codes is not None:
             labels = codes[plane]
             for index in range(len(labels) if len(table) else 0):

@@ -6,7 +6,8 @@ through memory. With these, a block of voxels stays in registers while its neigh
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from sys import byteorder
 from typing import Any
 
 from llvmlite import ir
@@ -185,6 +186,44 @@ def widened(typing: Any, lanes: Any) -> Any:
         return _convert(context, builder, args[0], lanes, result)
 
     return result(lanes), lower
+
+
+# The order in which one AVX2 instruction packs two registers. It is its own inverse.
+_PACKED = (0, 1, 4, 5, 2, 3, 6, 7)
+
+
+def _shuffled(builder: Any, value: Any, order: Sequence[int]) -> Any:
+    return builder.shuffle_vector(
+        value, value, ir.VectorType(ir.IntType(32), len(order))(list(order))
+    )
+
+
+@intrinsic
+def halved(typing: Any, lanes: Any) -> Any:
+    """The high halves of 64-bit lanes, in the order `_PACKED`. 32-bit lanes stay as they are.
+
+    Read as a float32, a double's high half keeps its sign and rank, except that sizes under
+    2**-1042 become 0, and sizes from 2**1017 on become infinite or NaN.
+    """
+    half = types.float32 if isinstance(lanes.dtype, types.Float) else types.uint32
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if lanes.dtype == half:
+            return args[0]
+        halves = builder.bitcast(args[0], context.get_value_type(Lanes(half, 2 * lanes.count)))
+        return _shuffled(builder, halves, [2 * lane + (byteorder == "little") for lane in _PACKED])
+
+    return Lanes(half, lanes.count)(lanes), lower
+
+
+@intrinsic
+def in_order(typing: Any, halves: Any) -> Any:
+    """What was computed from `halved` lanes, with each lane back in its place."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _shuffled(builder, args[0], _PACKED) if halves.count == len(_PACKED) else args[0]
+
+    return halves(halves), lower
 
 
 @intrinsic

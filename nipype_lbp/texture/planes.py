@@ -39,6 +39,12 @@ class Layout:
         return result.reshape(self.volume.shape).transpose(np.argsort(self._axes))
 
 
+@kernel(inline="always")
+def _pitch(columns: int, wide: int) -> int:
+    """Long rows start at multiples of 8, since aligned loads are faster."""
+    return columns + 2 * wide + (-(columns + 2 * wide) % 8 if columns >= 64 else 0)
+
+
 @kernel
 def measure(shape: tuple[int, int, int], steps: NDArray) -> tuple:
     """The ring's reach along each axis, its size, and how to walk a plane of it.
@@ -52,10 +58,10 @@ def measure(shape: tuple[int, int, int], steps: NDArray) -> tuple:
         high = max(high, abs(steps[index, 1]))
         wide = max(wide, abs(steps[index, 2]))
     _, rows, columns = shape
-    pitch = columns + 2 * wide
+    pitch = _pitch(columns, wide)
     # With slack at the end, since a block of lanes may start at the last voxel.
     size = (2 * deep + 1) * (rows + 2 * high) * pitch + MAX_LANES
-    walk = (rows, columns, pitch) if wide else (1, rows * columns, pitch)
+    walk = (rows, columns, pitch) if pitch > columns else (1, rows * columns, pitch)
     return (deep, high, wide), size, walk
 
 
@@ -74,7 +80,7 @@ def advance(ring: NDArray, volume: NDArray, reach: tuple, plane: int, fresh: boo
     """
     planes, rows, columns = volume.shape
     deep, high, wide = reach
-    pitch = columns + 2 * wide
+    pitch = _pitch(columns, wide)
     flat = volume.reshape(volume.size)
     for wanted in range(plane - deep if fresh else plane + deep, plane + deep + 1):
         first_row = min(max(wanted, 0), planes - 1) * rows
@@ -84,7 +90,7 @@ def advance(ring: NDArray, volume: NDArray, reach: tuple, plane: int, fresh: boo
             _copy(flat, start, ring, to + wide, columns)
             for margin in range(wide):
                 ring[np.uint64(to + margin)] = flat[np.uint64(start)]
-                ring[np.uint64(to + pitch - 1 - margin)] = flat[np.uint64(start + columns - 1)]
+                ring[np.uint64(to + wide + columns + margin)] = flat[np.uint64(start + columns - 1)]
             to += pitch
     size = (rows + 2 * high) * pitch
     return (0, (2 * deep + 1) * size) if fresh else (to - size, to)
@@ -98,4 +104,4 @@ def locate(steps: NDArray, shape: tuple, reach: tuple, plane: int, places: NDArr
     for index in range(len(steps)):
         slot = (plane + steps[index, 0]) % (2 * deep + 1)
         row = slot * (rows + 2 * high) + high + steps[index, 1]
-        places[index] = row * (columns + 2 * wide) + wide + steps[index, 2]
+        places[index] = row * _pitch(columns, wide) + wide + steps[index, 2]

@@ -14,6 +14,8 @@ from nipype_lbp.texture.lanes import (
     difference,
     floats,
     greater,
+    halved,
+    in_order,
     lesser,
     load,
     magnitude,
@@ -40,12 +42,12 @@ def plane_maps(
     places: NDArray,
     walk: tuple,
     circle: Circle,
-    lowest: float,
+    extremes: tuple[float, float],
     plane: int,
     codes: NDArray | None,
     variance: NDArray | None,
 ) -> None:
-    """Either map, or both in one pass. No value in the ring is below `lowest`.
+    """Either map, or both in one pass. The ring's values lie between the `extremes`.
 
     Samples are taken in the ring's own precision, and taken again with more care where rounding
     could have changed a sign or swamped the variance.
@@ -55,8 +57,11 @@ def plane_maps(
     falls = np.empty(len(circle.bits) * MAX_LANES, circle.weights.dtype)
     # Near a tie, a sample's terms are no larger in all than twice `scale` below, and rounding
     # costs under 8 half-ulps of that. Only a denormal sum can lose more.
-    error, denormal, negatives = 8 * precision.eps, 16 * precision.tiny, 2 * max(-lowest, 0.0)
-    # Doubles have digits to spare, which saves subtracting the centre from every pixel.
+    error, denormal, (lowest, highest) = 8 * precision.eps, 16 * precision.tiny, extremes
+    # Where `halved` could overflow, every sign is in doubt.
+    negatives = 2 * max(-lowest, 0.0) if highest - lowest < 2.0**1000 else np.inf
+    # Doubles have digits to spare, which saves subtracting the centre from every pixel, and
+    # their signs are too seldom in doubt to be worth keeping `falls`.
     rough = precision.bits == 64
     # Below these shares of the sum of squares and of the centre's, a variance has too few digits.
     of_squares, of_centre = (2.0**-12, 2.0**-24) if rough else (2.0**-5, 0.0)
@@ -72,15 +77,16 @@ def plane_maps(
             size = magnitude(floats(centre))
             scale = size + negatives
             doubt = multiply_add(scale, error, lesser(scale, denormal))
-            spread = squares - total * share * total
+            spread = multiply_add(total * -share, total, squares)
             enough = multiply_add(squares, of_squares, size * of_centre * size)
             swamped = any_short_of(spread, enough)
             to = run * length + column
             if variance is not None:
                 store(plane_variance, to, spread * share)
             if codes is not None:
-                if any_short_of(least, doubt):
-                    code = _settled(ring, places, circle, at, code, falls, doubt)
+                code = in_order(code)
+                if any_short_of(least, halved(doubt)):
+                    code = _settled(ring, places, circle, at, code, rough, falls, doubt)
                 store(plane_codes, to, code)
             if variance is not None and swamped:
                 # Lane by lane, so that no result depends on which voxels share a block.
@@ -107,29 +113,41 @@ def _go_round(
     rough: bool,
     falls: NDArray,
 ) -> tuple:
-    """How far each sample lies below `origin`. Interpolated ones are kept in `falls`.
+    """How far each sample lies below `origin`. Unless `rough`, `falls` keeps those between pixels.
 
-    Returns the code, the least size of those kept, and the sum and sum of squares of all.
+    Returns the code and the least size of those, both `halved`, and the sum and sum of squares
+    of all.
     """
     (ones, twos, fours), bits, weights, _, _ = circle
     nothing = zeros(floats(origin))
-    code, least, total, squares = no_bits(origin), nothing + np.inf, nothing, nothing
+    code, total, squares = no_bits(halved(nothing)), nothing, nothing
     for tap in range(ones):
         fall = difference(origin, _pixels(ring, places, tap, at))
-        code = code | where_at_least(nothing, fall, bits[np.uint64(tap)])
+        code = code | halved(where_at_least(nothing, fall, -1)) & bits[np.uint64(tap)]
         total, squares = total + fall, multiply_add(fall, fall, squares)
+    # With signs and sizes in half the bits, the whole tally fits in registers.
+    tally = code, halved(nothing) + np.inf, total, squares
     tap, start = ones, floats(origin) if rough else nothing
-    for sample in range(ones, ones + twos + fours):
+    for sample in range(ones, ones + twos):
         fall = _add_pair(ring, places, weights, tap, at, origin, rough, start)
-        tap += 2
-        if sample >= ones + twos:
-            fall = _add_pair(ring, places, weights, tap, at, origin, rough, fall)
-            tap += 2
-        code = code | where_at_least(nothing, fall, bits[np.uint64(sample)])
-        total, squares = total + fall, multiply_add(fall, fall, squares)
-        least = lesser(least, magnitude(fall))
-        put(falls, sample * block_size(ring), fall)
-    return code, least, total, squares
+        tally, tap = _tallied(tally, fall, sample, bits, rough, falls), tap + 2
+    for sample in range(ones + twos, ones + twos + fours):
+        fall = _add_pair(ring, places, weights, tap, at, origin, rough, start)
+        fall = _add_pair(ring, places, weights, tap + 2, at, origin, rough, fall)
+        tally, tap = _tallied(tally, fall, sample, bits, rough, falls), tap + 4
+    return tally
+
+
+@kernel(inline="always")
+def _tallied(
+    tally: tuple, fall: Any, sample: int, bits: NDArray, rough: bool, falls: NDArray
+) -> tuple:
+    code, least, total, squares = tally
+    half, bit = halved(fall), bits[np.uint64(sample)]
+    if not rough:
+        put(falls, sample * block_size(falls), fall)
+    code, least = code | where_at_least(zeros(half), half, bit), lesser(least, magnitude(half))
+    return code, least, total + fall, multiply_add(fall, fall, squares)
 
 
 @kernel(inline="always")
@@ -153,14 +171,21 @@ def _add_pair(
 
 @kernel(inline="always")
 def _settled(
-    ring: NDArray, places: NDArray, circle: Circle, at: int, code: Any, falls: NDArray, doubt: Any
+    ring: NDArray,
+    places: NDArray,
+    circle: Circle,
+    at: int,
+    code: Any,
+    rough: bool,
+    falls: NDArray,
+    doubt: Any,
 ) -> Any:
-    """`code`, with exact signs for the samples whose fall is within `doubt` of 0 in some lane."""
+    """`code`, with exact signs for the samples whose fall may be within `doubt` of 0 in a lane."""
     (ones, twos, fours), bits, _, whole_weights, _ = circle
     tap = ones
     for sample in range(ones, ones + twos + fours):
         bit, stop = bits[np.uint64(sample)], tap + (2 if sample < ones + twos else 4)
-        if any_short_of(magnitude(load(falls, sample * block_size(ring))), doubt):
+        if rough or any_short_of(magnitude(load(falls, sample * block_size(falls))), doubt):
             rise = _exact_rise(ring, places, whole_weights, tap, stop, at)
             code = code & ~bit | where_at_least(rise, 0.0, bit)
         tap = stop

@@ -130,6 +130,27 @@ def test_near_ties_are_decided_as_in_double_precision(gain, offset):
         )
 
 
+@pytest.mark.parametrize("power", [-1000, -200, 200, 1021])
+def test_doubles_of_any_size_have_the_same_codes(power):
+    image = tied((20, 70), "f8") + noise((20, 70), "?") / 4
+    for scale in SCALES:
+        expected = formulas.circular_lbp(image, *scale)
+        assert_array_equal(texture.circular_lbp(image * 2.0**power, *scale), expected)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(
+    ("value", "like"), [(np.inf, 1e30), (-np.inf, -1e30), (np.nan, -1e30), (-np.nan, -1e30)]
+)
+def test_an_infinite_sample_is_compared_and_nan_sets_no_bit(dtype, value, like):
+    image = noise((20, 70), dtype)
+    odd = np.arange(image.size).reshape(image.shape) == 730
+    for scale in SCALES:
+        codes = texture.circular_lbp(np.where(odd, value, image), *scale)
+        expected = formulas.circular_lbp(np.where(odd, like, image), *scale)
+        assert_array_equal(codes[~odd], expected[~odd])
+
+
 @pytest.mark.parametrize("value", [0, 0.1, -7.3e11, np.float32(0.3)])
 def test_flat_patch_gives_all_ones_and_no_variance(value):
     flat = np.full((6, 7, 5), value)
