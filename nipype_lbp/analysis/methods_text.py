@@ -5,8 +5,9 @@ import numpy as np
 from nipype_lbp import __version__
 from nipype_lbp.analysis.study import Study
 from nipype_lbp.learning.harmonise import MIN_A_SCANNER
+from nipype_lbp.learning.nested import INNER_FOLDS
 from nipype_lbp.learning.scores import RESAMPLES
-from nipype_lbp.learning.validation import INNER_FOLDS, Fold
+from nipype_lbp.learning.validation import Fold
 from nipype_lbp.methods.config import Evaluation
 
 NIPYPE = (

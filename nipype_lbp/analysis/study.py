@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from nipype_lbp.errors import InputError
 from nipype_lbp.learning.cohort import COVARIATE, SITE_BASELINE, Block, Cohort
-from nipype_lbp.learning.linear import WIDE, RidgeDiscriminant, column_means
-from nipype_lbp.learning.novelty import spread_columns
+from nipype_lbp.learning.linear import WIDE, RidgeDiscriminant, column_means, spread_columns
 from nipype_lbp.learning.site_baseline import SiteDiscriminant
 from nipype_lbp.learning.validation import workers
 from nipype_lbp.methods import Method

@@ -13,8 +13,9 @@ from nipype_lbp.learning.cohort import Block, Cohort
 from nipype_lbp.learning.covariates import CovariateRemover
 from nipype_lbp.learning.estimators.oversampling import smote
 from nipype_lbp.learning.harmonise import Harmoniser
-from nipype_lbp.learning.linear import WIDE, column_means
+from nipype_lbp.learning.linear import WIDE, column_means, spread_columns
 from nipype_lbp.learning.novelty import Novelty
+from nipype_lbp.learning.training import Training, column_runs
 
 Array = NDArray[Any]
 
@@ -37,39 +38,41 @@ class Branch:
     lean: Array | float = 0.0
 
     @classmethod
-    def fit(
-        cls, block: Block, X: Array, cohort: Cohort, rows: Array, *, seed: int, portable: bool
-    ) -> Self:
-        """Learn from `rows` alone. A `portable` branch can also adapt to new scanners, and tell
-        when a scan is far from its training data."""
-        people, width = cohort.take(rows), X.shape[1] // (block.copies + 1)
-        scanner = None if block.scanner is None else block.scanner[rows]
-        harmonising, adjusting = _corrections(block, cohort, rows)
+    def fit(cls, block: Block, X: Array, training: Training, seed: int) -> Self:
+        rows, people, width = training.rows, training.people, X.shape[1] // (block.copies + 1)
         # Copying a voxel-wise matrix takes longer than learning from it.
-        as_it_is = _is_voxelwise_as_it_is(block, X, cohort, rows)
-        if as_it_is and not portable and has_fit_parameter(block.estimator, "rows"):
+        as_it_is = width > WIDE and not (training.corrects or block.smote or block.copies)
+        if as_it_is and not training.portable and has_fit_parameter(block.estimator, "rows"):
             estimator = _fit_estimator(block, X, people, seed, rows=rows)
             return cls(estimator, *_standard(_class_scores(estimator, X)[rows], people), width)
 
         features = X if as_it_is and len(rows) == len(X) else X[rows]
-        copies = np.split(features, block.copies + 1, axis=1)
-        steps: dict[str, Any] = {}
-        if scanner is not None and width <= WIDE:
-            steps["fill"] = column_means(copies[0])
-            np.copyto(copies[0], steps["fill"], where=np.isnan(copies[0]))
-        if scanner is not None and (harmonising or portable):
-            steps["harmoniser"] = Harmoniser.fit(copies[0], scanner, people)
-            for copy in copies:
-                steps["harmoniser"].apply(copy, scanner)
-        if adjusting:
-            steps["remover"] = CovariateRemover.fit(copies[0], people)
-            for copy in copies:
-                steps["remover"].apply(copy, people)
-        if scanner is not None and portable:
-            steps["novelty"] = Novelty.fit(copies[0])
+        own, *copies = np.split(features, block.copies + 1, axis=1)
+        fill = None
+        if block.scanner is not None and width <= WIDE:
+            fill = column_means(own)
+            np.copyto(own, fill, where=np.isnan(own))
+        steps = training.correct(own, *copies)
+        novelty = Novelty.fit(own) if block.scanner is not None and training.portable else None
         estimator = _fit_estimator(block, features.reshape(-1, width), people, seed)
-        scores = _class_scores(estimator, copies[0])
-        return cls(estimator, *_standard(scores, people), width, **steps)
+        standard = _standard(_class_scores(estimator, own), people)
+        return cls(estimator, *standard, width, fill, *steps, novelty)
+
+    def widened(self, X: Array, shortlist: Array, training: Training) -> Self:
+        """After a fit on the shortlist alone, the branch that takes every column of `X`."""
+        self.estimator.widen(shortlist, X.shape[1])
+        runs = (training.correct(X[training.rows, run]) for run in column_runs(X))
+        harmonisers, removers = zip(*runs, strict=True)
+        sample = spread_columns(X)[training.rows]
+        training.correct(sample)
+        return replace(
+            self,
+            width=X.shape[1],
+            fill=None,
+            harmoniser=self.harmoniser and Harmoniser.joined(harmonisers),
+            remover=self.remover and CovariateRemover.joined(removers),
+            novelty=self.novelty and Novelty.fit(sample),
+        )
 
     def prepare(self, block: Block, X: Array, cohort: Cohort, rows: Array) -> Array:
         """The features of `rows`, as the estimator sees them."""
@@ -96,32 +99,6 @@ class Branch:
         """A region that lay outside the scan counts as the training mean."""
         features = X[rows, : self.width]
         return features if self.fill is None else np.where(np.isnan(features), self.fill, features)
-
-
-def _corrections(block: Block, cohort: Cohort, rows: Array) -> tuple[bool, bool]:
-    """Whether there are scanners to harmonise, and covariates to remove."""
-    if block.scanner is None:
-        return False, False
-    return len(np.unique(block.scanner[rows])) > 1, cohort.covariates.shape[1] > 0
-
-
-def _is_voxelwise_as_it_is(block: Block, X: Array, cohort: Cohort, rows: Array) -> bool:
-    changed = any(_corrections(block, cohort, rows)) or block.smote or block.copies
-    return X.shape[1] > WIDE and not changed
-
-
-def shortlist(block: Block, X: Array, cohort: Cohort, rows: Array, fold: Array) -> Array | None:
-    """The columns that the estimator could choose on `rows`, or on them less any one fold.
-
-    None if it cannot say, or if they are too many to copy.
-    """
-    present = block.present[rows]
-    rows, people = rows[present], cohort.take(rows[present])
-    can_say = hasattr(block.estimator, "shortlist") and people.people_by_class.min() > 0
-    if not (can_say and _is_voxelwise_as_it_is(block, X, cohort, rows)):
-        return None
-    columns = block.estimator.shortlist(X, people.y, people.person, rows, fold[present])
-    return columns if len(columns) < X.shape[1] / 3 else None
 
 
 def without_offsets(scores: Array, offsets: dict[str, Array], block: Block, rows: Array) -> Array:

@@ -1,13 +1,14 @@
 """Removing what covariates such as age do to features."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nipype_lbp.compiled import kernel
 from nipype_lbp.learning.cohort import Cohort
-from nipype_lbp.learning.linear import column_chunks
 
 
 @dataclass(frozen=True)
@@ -22,26 +23,51 @@ class CovariateRemover:
     slopes: NDArray[Any]
 
     @classmethod
-    def fit(cls, X: NDArray[Any], cohort: Cohort) -> Self:
-        controls = cohort.y == 0
-        # A level that only held-out people have must leave no trace in the model.
-        covariates = cohort.covariates.loc[:, cohort.covariates[controls].nunique() > 1]
-        mean = covariates[controls].mean().to_numpy(float)
-        root_weights = np.sqrt(cohort.weights * controls)
-        design = np.nan_to_num(covariates.to_numpy(float) - mean)
-        design = np.column_stack([np.ones(len(X)), design]) * root_weights[:, None]
-        solver = np.linalg.pinv(design, rcond=1e-10)[1:] * root_weights
-        return cls(list(covariates.columns), mean, solver.astype(X.dtype) @ X)
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """From fits to consecutive runs of columns."""
+        return replace(parts[0], slopes=np.hstack([part.slopes for part in parts]))
 
     def apply(self, X: NDArray[Any], cohort: Cohort) -> None:
         """Correct `X` in place."""
-        values = cohort.covariates.reindex(columns=self.names).to_numpy(float, copy=True)
-        for column, name in enumerate(self.names):
-            if name not in cohort.covariates:
-                values[:, column] = _absent_level(name, cohort)
-        design = np.nan_to_num(values - self.mean).astype(X.dtype)
-        for columns in column_chunks(X):
-            X[:, columns] -= design @ self.slopes[:, columns]
+        _subtract(X, _design(self.names, self.mean, cohort).astype(X.dtype), self.slopes)
+
+
+class CovariateRegression:
+    """Of any features on these people's covariates."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        controls = cohort.y == 0
+        # A level that only held-out people have must leave no trace in the model.
+        covariates = cohort.covariates.loc[:, cohort.covariates[controls].nunique() > 1]
+        self._names = list(covariates.columns)
+        self._mean = covariates[controls].mean().to_numpy(float)
+        self._design = _design(self._names, self._mean, cohort)
+        root_weights = np.sqrt(cohort.weights * controls)
+        weighted = np.column_stack([np.ones(len(cohort)), self._design]) * root_weights[:, None]
+        self._solver = np.linalg.pinv(weighted, rcond=1e-10)[1:] * root_weights
+
+    def remove(self, X: NDArray[Any]) -> CovariateRemover:
+        """Correct `X` in place, and return what does the same for other people."""
+        slopes = self._solver.astype(X.dtype) @ X
+        _subtract(X, self._design.astype(X.dtype), slopes)
+        return CovariateRemover(self._names, self._mean, slopes)
+
+
+def _design(names: list[str], mean: NDArray[np.float64], cohort: Cohort) -> NDArray[np.float64]:
+    values = cohort.covariates.reindex(columns=names).to_numpy(float, copy=True)
+    for column, name in enumerate(names):
+        if name not in cohort.covariates:
+            values[:, column] = _absent_level(name, cohort)
+    return np.ascontiguousarray(np.nan_to_num(values - mean))
+
+
+@kernel
+def _subtract(X: NDArray[Any], design: NDArray[Any], slopes: NDArray[Any]) -> None:
+    for row in range(len(X)):
+        for term in range(len(slopes)):
+            value = design[row, term]
+            for at in range(X.shape[1]):
+                X[row, at] -= value * slopes[term, at]
 
 
 def _absent_level(name: str, cohort: Cohort) -> NDArray[np.float64]:

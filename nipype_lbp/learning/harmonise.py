@@ -1,18 +1,19 @@
 """ComBat (Johnson 2007) in a form that can be applied to a scan whose label is unknown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nipype_lbp.compiled import kernel
 from nipype_lbp.learning.cohort import Cohort
-from nipype_lbp.learning.linear import column_chunks, varies
+from nipype_lbp.learning.combat import Estimates, Regression, priors, shrunken
 
 Array = NDArray[Any]
 
 MIN_A_SCANNER = 3
-MAX_RESCALING = 4.0
 
 
 @dataclass(frozen=True)
@@ -33,53 +34,13 @@ class Harmoniser:
     demographic_slopes: Array
 
     @classmethod
-    def fit(cls, X: Array, scanner: Array, cohort: Cohort) -> Self:
-        names, batch = np.unique(scanner, return_inverse=True)
-        weights = cohort.weights
-        members = np.eye(len(names))[batch]
-        people = weights @ members
-        demographic_mean = np.ma.masked_invalid(cohort.demographics).mean(axis=0).filled(0.0)
-        design = np.column_stack(
-            [
-                members,
-                np.eye(len(cohort.classes))[cohort.y][:, 1:] - cohort.prevalence[1:],
-                np.nan_to_num(cohort.demographics - demographic_mean),
-            ]
-        )
-        # Where class and scanner cannot be told apart, the difference goes to the scanner.
-        penalty = np.diag(1e-3 * (np.arange(design.shape[1]) >= len(names)))
-        solver = np.linalg.solve((design.T * weights) @ design + penalty, design.T * weights)
-
-        mean = (weights / weights.sum()).astype(X.dtype) @ X
-        coefficients = np.empty((design.shape[1], X.shape[1]), X.dtype)
-        squares = np.empty((len(names), X.shape[1]), X.dtype)
-        solver, design, summer = (m.astype(X.dtype) for m in (solver, design, members.T * weights))
-        for columns in column_chunks(X):
-            residual = X[:, columns] - mean[columns]
-            coefficients[:, columns] = solver @ residual
-            residual -= design @ coefficients[:, columns]
-            squares[:, columns] = summer @ np.square(residual, out=residual)
-
-        freedom = max(weights.sum() - design.shape[1], 1.0)
-        sd = np.sqrt(squares.sum(axis=0) / float(freedom))
-        sd[~varies(sd, mean)] = 0
-        offsets, class_effects, slopes = np.split(coefficients, [len(names), -2])
-        known = (
-            np.flatnonzero(people > MIN_A_SCANNER - 0.5) if len(names) > 1 else np.array([], int)
-        )
-        shift, scale = np.empty((2, len(known), X.shape[1]), X.dtype)
-        for row, b in enumerate(known):
-            shift[row], scale[row] = _shrunken(offsets[b], squares[b], people[b], sd)
-        return cls(
-            scanners=names[known].tolist(),
-            shift=shift,
-            scale=scale,
-            mean=mean,
-            sd=sd,
-            control_mean=mean - cohort.prevalence[1:].astype(X.dtype) @ class_effects,
-            demographic_mean=demographic_mean,
-            demographic_slopes=slopes.copy(),
-        )
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """From fits to consecutive runs of columns."""
+        names = ("shift", "scale", "mean", "sd", "control_mean", "demographic_slopes")
+        whole: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts], axis=-1) for name in names
+        }
+        return replace(parts[0], **whole)
 
     def adapted(self, X: Array, scanner: Array, controls: Cohort) -> Self:
         """With terms for the scanners of these controls, which move them onto the training
@@ -89,11 +50,11 @@ class Harmoniser:
         residual = X - self.control_mean - demographics @ self.demographic_slopes
         for name in np.unique(scanner):
             weights = controls.weights * (scanner == name)
-            people = weights.sum()
+            people = weights.sum(keepdims=True)
             if people > MIN_A_SCANNER - 0.5:
-                offset = weights @ residual / people
-                squares = weights @ (residual - offset) ** 2
-                shift, scale = _shrunken(offset, squares, people, self.sd)
+                offset = weights[None] @ residual / people
+                found = offset, weights[None] @ (residual - offset) ** 2, people, self.sd
+                [shift], [scale] = shrunken(*found, priors(*found))
                 # `apply` rescales about the mean of all classes, not about that of the controls.
                 terms[str(name)] = shift + (self.control_mean - self.mean) * (1 - scale), scale
         shifts, scales = (
@@ -103,37 +64,54 @@ class Harmoniser:
 
     def apply(self, X: Array, scanner: Array) -> None:
         """Correct `X` in place. Each row's result depends on that row alone."""
-        for name, shift, scale in zip(self.scanners, self.shift, self.scale, strict=True):
-            gain = 1 / scale
-            offset = self.mean - (self.mean + shift) * gain
-            for row in np.flatnonzero(scanner == name):
-                X[row] *= gain
-                X[row] += offset
+        if self.scanners:
+            _correct(X, np.equal.outer(self.scanners, scanner), self.mean, self.shift, self.scale)
 
 
-def _shrunken(offset: Array, squares: Array, people: float, sd: Array) -> tuple[Array, Array]:
-    """One scanner's empirical-Bayes shift and scale, with priors taken across features.
+@kernel
+def _correct(X: Array, members: Array, mean: Array, shift: Array, scale: Array) -> None:
+    for batch in np.flatnonzero(members.sum(axis=1)):
+        gain = np.float32(1) / scale[batch]
+        offset = mean - (mean + shift[batch]) * gain
+        for row in np.flatnonzero(members[batch]):
+            for at in range(X.shape[1]):
+                X[row, at] = X[row, at] * gain[at] + offset[at]
 
-    Unlike Johnson's, the priors' spread leaves out what sampling alone would give. With his, a
-    site of five people adds more noise than it removes.
+
+class Combat:
+    """Fits a `Harmoniser` to some people's features.
+
+    Priors come from the features being fitted, or else from those in `sample`. A feature's terms
+    then do not depend on which others are fitted with it.
     """
-    shift, scale = offset.copy(), np.ones_like(offset)
-    free = sd > 0
-    if free.sum() < 2:
-        return shift, scale
-    freedom = float(people) - 1
-    location, variance = offset[free] / sd[free], squares[free] / sd[free] ** 2 / freedom
 
-    typical = variance.mean()
-    sampling = 2 * np.mean(variance**2) / (freedom + 2)
-    trust = max(1 - sampling / max(variance.var(), 1e-12), 0)
-    variance = np.clip(typical + trust * (variance - typical), MAX_RESCALING**-2, MAX_RESCALING**2)
+    def __init__(self, scanner: Array, cohort: Cohort, sample: Array | None = None) -> None:
+        self._regression, self._prevalence = Regression(scanner, cohort), cohort.prevalence
+        people = self._regression.people
+        self._known = (people > MIN_A_SCANNER - 0.5) & (len(people) > 1)
+        self._priors = None
+        if sample is not None and self._known.any():
+            self._priors = priors(*self._evidence(self._regression.fit(sample)))
 
-    sampling = variance / float(people)
-    spread = max(location.var() - sampling.mean(), 0)
-    location = location.mean() + spread / (spread + sampling) * (location - location.mean())
-    shift[free], scale[free] = location * sd[free], np.sqrt(variance)
-    return shift, scale
+    def fit(self, X: Array) -> Harmoniser:
+        estimates = self._regression.fit(X)
+        found = self._evidence(estimates)
+        shift, scale = shrunken(*found, priors(*found) if self._priors is None else self._priors)
+        class_effects, slopes = estimates.effects[:-2], estimates.effects[-2:]
+        return Harmoniser(
+            scanners=self._regression.scanners[self._known].tolist(),
+            shift=shift,
+            scale=scale,
+            mean=estimates.mean,
+            sd=estimates.sd,
+            control_mean=estimates.mean - self._prevalence[1:].astype(X.dtype) @ class_effects,
+            demographic_mean=self._regression.demographic_mean,
+            demographic_slopes=slopes.copy(),
+        )
+
+    def _evidence(self, estimates: Estimates) -> tuple[Array, Array, Array, Array]:
+        known, people = self._known, self._regression.people
+        return estimates.offsets[known], estimates.squares[known], people[known], estimates.sd
 
 
 def score_offsets(scores: Array, scanner: Array, cohort: Cohort) -> dict[str, Array]:

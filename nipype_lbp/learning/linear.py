@@ -1,6 +1,5 @@
 """The linear classifier of our own methods and of the baselines."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nipype_lbp.learning.folds import person_weights
 
-CHUNK_ELEMENTS = 1 << 18
 # With more columns than this a matrix is voxel-wise: it has no gaps, and no copy of it is kept.
 WIDE = 20_000
 
@@ -24,10 +22,9 @@ def column_means(X: NDArray[Any]) -> NDArray[Any]:
     return (np.nansum(X, axis=0, dtype=float) / np.maximum(known, 1)).astype(X.dtype)
 
 
-def column_chunks(X: NDArray[Any]) -> Iterator[slice]:
-    """Slices of columns small enough to stay in the processor's cache."""
-    width = max(CHUNK_ELEMENTS // max(len(X), 1), 256)
-    return (slice(start, start + width) for start in range(0, X.shape[1], width))
+def spread_columns(X: NDArray[Any], most: int = 2000) -> NDArray[Any]:
+    """A view of evenly spaced columns, which stand for a voxel-wise matrix."""
+    return X[:, :: -(-X.shape[1] // most)]
 
 
 def varies(sd: NDArray[Any], mean: NDArray[Any]) -> NDArray[np.bool_]:

@@ -6,15 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nipype_lbp.learning.linear import varies
+from nipype_lbp.learning.linear import spread_columns, varies
 
-MAX_FEATURES = 2000
 MAX_Z = 10.0
-
-
-def spread_columns(X: NDArray[Any]) -> NDArray[np.float64]:
-    """At most `MAX_FEATURES` evenly spaced columns, which stand for a voxel-wise matrix."""
-    return X[:, :: -(-X.shape[1] // MAX_FEATURES)].astype(float)
 
 
 @dataclass(frozen=True)
@@ -27,7 +21,7 @@ class Novelty:
 
     @classmethod
     def fit(cls, X: NDArray[Any]) -> Self:
-        sample = spread_columns(X)
+        sample = spread_columns(X).astype(float)
         mean, sd = sample.mean(axis=0), sample.std(axis=0)
         gain = np.divide(1, sd, out=np.zeros_like(sd), where=varies(sd, mean))
         distances = cls(mean, gain, 1.0).distance(X)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nipype_lbp.learning.cohort import Cohort
-from nipype_lbp.learning.harmonise import Harmoniser
+from nipype_lbp.learning.harmonise import Combat
 from nipype_lbp.learning.linear import RidgeDiscriminant
 
 Array = NDArray[Any]
@@ -29,7 +29,7 @@ def site_accuracy(X: Array, scanner: Array, cohort: Cohort, fold: Array) -> dict
         if len(set(cohort.site[train])) < 2:
             return result
         harmonised = X.copy()
-        Harmoniser.fit(X[train], scanner[train], cohort.take(train)).apply(harmonised, scanner)
+        Combat(scanner[train], cohort.take(train)).fit(X[train]).apply(harmonised, scanner)
         for stage, features in (("before", X), ("after", harmonised)):
             model = RidgeDiscriminant().fit(
                 features[train], cohort.site[train], cohort.person[train]

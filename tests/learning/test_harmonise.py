@@ -2,15 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from combatlearn import ComBat
+from hypothesis import given
+from hypothesis import strategies as st
 
-from nipype_lbp.learning.covariates import CovariateRemover
-from nipype_lbp.learning.harmonise import Harmoniser, score_offsets
+from nipype_lbp.learning.combat import Regression
+from nipype_lbp.learning.covariates import CovariateRegression
+from nipype_lbp.learning.harmonise import Combat, score_offsets
 from tests.learning.simulated import cohort_of, confounded_sites, features
 
 
 def harmonised(X, cohort):
     result = X.copy()
-    Harmoniser.fit(X, cohort.site, cohort).apply(result, cohort.site)
+    Combat(cohort.site, cohort).fit(X).apply(result, cohort.site)
     return result
 
 
@@ -22,6 +25,39 @@ def test_agrees_with_combatlearn_on_large_sites():
     theirs = ComBat(batch=pd.Series(cohort.site)).fit_transform(table).to_numpy()
     assert np.abs(X - theirs).mean() > 0.5
     assert np.abs(harmonised(X, cohort) - theirs).mean() < 0.02
+
+
+@given(st.integers(2, 4), st.integers(1, 5), st.sampled_from([1, 7, 1100]), st.integers(0, 99))
+def test_the_regression_is_weighted_least_squares(classes, sites, width, seed):
+    rng, person = np.random.default_rng(seed), np.r_[np.arange(70), np.arange(10)]
+    y, site, age, sex = (
+        person % classes,
+        person * sites // 70,
+        rng.normal(70, 8, 80),
+        person % 5 > 1,
+    )
+    cohort = cohort_of(y, site, person, tuple("abcd"[:classes]), age=age, sex=sex)
+    X = 1000 + features(rng, y, site, width=width, effect=1) + 0.1 * age[:, None]
+    members, weights = np.eye(sites)[site], cohort.weights
+    others = np.c_[
+        np.eye(classes)[y][:, 1:] - cohort.prevalence[1:], age - age.mean(), sex - sex.mean()
+    ]
+    design, root = np.c_[members, others], np.sqrt(weights)[:, None]
+    expected = np.linalg.lstsq(design * root, X * root)[0]
+    squares = (members.T * weights) @ (X - design @ expected) ** 2
+    found = Regression(cohort.site, cohort).fit(X)
+    np.testing.assert_allclose(found.mean, np.average(X, 0, weights))
+    np.testing.assert_allclose(np.r_[found.offsets + found.mean, found.effects], expected, 0, 2e-3)
+    np.testing.assert_allclose(found.squares, squares, 1e-3)
+    np.testing.assert_allclose(found.sd**2, squares.sum(0) / (70 - design.shape[1]), 1e-3)
+
+
+def test_priors_from_a_sample_of_features_stand_for_those_from_all():
+    rng, y, site = np.random.default_rng(0), np.arange(60) % 2, np.arange(60) // 2 % 6
+    X, cohort = features(rng, y, site, width=100_000, site_effect=0.3), cohort_of(y, site)
+    sampled, whole = X.copy(), harmonised(X, cohort)
+    Combat(cohort.site, cohort, X[:, ::5]).fit(X).apply(sampled, cohort.site)
+    assert np.std(sampled - whole) < 0.005 * np.std(X) < np.std(whole - X) / 10
 
 
 def test_removes_the_site_and_keeps_the_disease_where_they_are_confounded():
@@ -46,7 +82,7 @@ def test_copes_with_fifty_small_sites_constant_features_and_a_new_scanner():
     assert np.allclose(after[:, :2], X[:, :2], atol=1e-6)
     assert np.array_equal(after[:10], X[:10])  # one scan each
     new = X[:3].copy()
-    Harmoniser.fit(X, cohort.site, cohort).apply(new, np.array(["new"] * 3))
+    Combat(cohort.site, cohort).fit(X).apply(new, np.array(["new"] * 3))
     assert np.array_equal(new, X[:3])
 
 
@@ -63,7 +99,7 @@ def test_controls_adapt_a_new_scanner_without_removing_its_patients_disease():
     cohort, X = cohort_of(y), features(rng, y, effect=2)
     clean = features(rng, y, effect=2)
     new, scanner = 1.5 * clean + rng.normal(0, 3, 20).astype("f4"), np.full(800, "new")
-    model = Harmoniser.fit(X, cohort.site, cohort)
+    model = Combat(cohort.site, cohort).fit(X)
     model.adapted(new[y == 0], scanner[y == 0], cohort.take(y == 0)).apply(new, scanner)
     assert np.abs(new - clean).mean() < 0.12
 
@@ -84,9 +120,8 @@ def test_covariate_slopes_come_from_controls_alone():
     age, hand = rng.normal(65 + 10 * y, 5), rng.choice(["left", "right"], 200)
     X = np.c_[0.3 * age + 2 * (hand == "left") + 5 * y]
     cohort = cohort_of(y, **{"covariate:age": age, "covariate:hand": hand})
-    remover = CovariateRemover.fit(X, cohort)
     alone = X[:1].copy()
-    remover.apply(X, cohort)
+    remover = CovariateRegression(cohort).remove(X)
     assert np.allclose(X[:, 0] - X[0, 0], 5 * y)
     remover.apply(alone, cohort_of(y[:1], **{"covariate:age": age[:1], "covariate:hand": hand[:1]}))
     assert np.allclose(alone, X[:1])

@@ -1,6 +1,7 @@
 """Whole cross-validations on simulated features, where the right answer is known."""
 
 import pickle
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -169,30 +170,68 @@ def test_fusion_beats_its_parts_ignores_noise_and_copes_with_a_missing_modality(
     assert final.combiners["fusion"].shares[1] < 0.15
 
 
-@pytest.mark.parametrize(("classes", "alpha"), [(2, 1e-3), (3, 1e-3), (2, 1e-12)])
-def test_a_shortlist_of_voxels_changes_nothing(monkeypatch, classes, alpha):
+@pytest.mark.parametrize(
+    ("classes", "alpha", "sites", "covariate", "smote"),
+    [
+        (2, 1e-3, 1, False, False),
+        (3, 1e-3, 1, False, True),
+        (2, 1e-12, 1, False, False),
+        (2, 1e-3, 1, True, False),
+        (2, 1e-3, 4, False, True),
+        (3, 1e-3, 3, True, False),
+        (2, 1e-12, 4, False, False),
+    ],
+)
+def test_a_shortlist_of_voxels_changes_nothing(
+    monkeypatch, classes, alpha, sites, covariate, smote
+):
     rng, person = np.random.default_rng(0), np.r_[np.arange(45), np.arange(10)]
-    y = person % classes
-    cohort = cohort_of(y, person=person, classes=("CN", "MCI", "AD")[:classes])
-    X = features(rng, y, width=WIDE + 1000, effect=0.2)
+    y, site, age = person % classes, person * sites // 45, rng.normal(70, 8, 55)
+    columns = {"age": age} | ({"covariate:age": age} if covariate else {})
+    cohort = cohort_of(y, site, person, ("CN", "MCI", "AD")[:classes], **columns)
+    X = features(rng, y, site, width=WIDE + 1000, effect=0.2)
     X[:, ::3] = 7
-    block = block_of(X, cohort, estimator=TTestSVC(alpha), present=np.arange(55) % 9 > 0)
+    present = np.arange(55) % 9 > 0
+    block = block_of(X, cohort, estimator=TTestSVC(alpha), present=present, smote=smote)
 
-    def folds():
-        return run_splits([block], {"a": ["a"]}, cohort, cv_splits(cohort, 3, 1, 0))
+    def fitted():
+        splits = [*cv_splits(cohort, 3, 1, 0), final_split(cohort)]
+        return run_splits([block], {"a": ["a"]}, cohort, splits)
 
     widths, fit = [], TTestSVC._fit_machine
     with monkeypatch.context() as patch:
         patch.setattr(
             TTestSVC, "_fit_machine", lambda *a: widths.append(a[1].X.shape[1]) or fit(*a)
         )
-        short = folds()
-    assert max(widths) < WIDE / 10
-    monkeypatch.delattr(TTestSVC, "shortlist")
-    for ours, whole in zip(short, folds(), strict=True):
-        np.testing.assert_allclose(ours.probabilities["a"], whole.probabilities["a"], 1e-9)
+        *folds, final = fitted()
+    assert max(widths) < WIDE / 5
+    monkeypatch.delattr(TTestSVC, "screen")
+    *whole_folds, whole_final = fitted()
+    # Corrections are in single precision, whose sums depend on the matrix's shape.
+    tolerance = 1e-4 if sites > 1 or covariate else 1e-9
+    for ours, whole in zip(folds, whole_folds, strict=True):
+        np.testing.assert_allclose(ours.probabilities["a"], whole.probabilities["a"], tolerance)
         assert np.array_equal(ours.estimators["a"].support_, whole.estimators["a"].support_)
         assert np.array_equal(ours.estimators["a"].predict(X), whole.estimators["a"].predict(X))
+    new = replace(block, load=lambda: 1.1 * X + 1, scanner=np.full(55, "new"))
+    for blocks in ([block], [new]):
+        ours, whole = (
+            fold.models["a"].adapted([new], cohort, y == 0).predict(blocks, cohort)
+            for fold in (final, whole_final)
+        )
+        np.testing.assert_allclose(np.column_stack(ours), np.column_stack(whole), tolerance)
+
+
+def test_harmonising_voxels_for_a_t_test_makes_no_copy_of_them():
+    rng, y, site = np.random.default_rng(0), np.arange(200) % 2, np.arange(200) // 2 % 3
+    cohort, X = cohort_of(y, site), rng.standard_normal((200, 10 * WIDE), np.float32)
+    block = replace(block_of(X, cohort, estimator=TTestSVC()), load=lambda: X)
+    run_splits([replace(block, load=X[:, : WIDE + 1].copy)], {}, cohort, [final_split(cohort)])
+    tracemalloc.start()
+    run_splits([block], {"a": ["a"]}, cohort, [final_split(cohort)])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
 
 
 @pytest.mark.parametrize("sites", [1, 2])

@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
 
 from nipype_lbp.compiled import kernel
 from nipype_lbp.learning.estimators.base import (
@@ -23,11 +22,11 @@ from nipype_lbp.learning.estimators.base import (
 from nipype_lbp.learning.estimators.columns import standardise, weigh_columns, weigh_rows
 from nipype_lbp.learning.estimators.moments import column_moments
 from nipype_lbp.learning.estimators.selection import (
+    Screen,
     best_features,
     fisher_ratios,
     ranking,
     significant_features,
-    significant_somewhere,
 )
 from nipype_lbp.learning.estimators.smo import (
     balanced_accuracy,
@@ -47,24 +46,20 @@ class _LinearMachine(ScoringClassifier):
     def _fit_machine(self, sample: Sample, mean: NDArray, gain: NDArray, C: float) -> None:
         """Fit on the features in `support_`, less `mean` and times `gain`, a few at a time."""
         columns = np.flatnonzero(self.support_)
-        mean, gain = mean[columns], gain[columns]
         gram = np.zeros((len(sample.rows), len(sample.rows)))
         # Single precision doubles the speed of wide products, and the solver's tolerance hides it.
         dtype = np.float32 if len(columns) > _CHUNK else np.float64
         for start in range(0, len(columns), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            block = np.empty((len(gram), len(columns[part])), dtype)
-            standardise(sample.X, sample.rows, columns[part], mean[part], gain[part], block)
+            part = columns[start : start + _CHUNK]
+            block = np.empty((len(gram), len(part)), dtype)
+            standardise(sample.X, sample.rows, part, mean[part], gain[part], block)
             gram += block @ block.T
         duals, intercepts = fit_pairs(gram, C * signed_costs(sample))
-        coef = np.zeros((len(duals), len(columns)))
-        weigh_rows(sample.X, sample.rows, columns, mean, duals, coef)
-        self.coef_ = coef * gain**2
-        self.intercept_ = intercepts - self.coef_ @ mean
+        self.coef_ = weigh_rows(sample.X, sample.rows, columns, mean, duals) * gain[columns] ** 2
+        self.intercept_ = intercepts - self.coef_ @ mean[columns]
 
     def _class_scores(self, X: NDArray) -> NDArray[np.float64]:
-        margins = np.empty((len(X), len(self.coef_)))
-        weigh_columns(X, np.flatnonzero(self.support_), self.coef_, margins)
+        margins = weigh_columns(X, np.flatnonzero(self.support_), self.coef_)
         return class_scores(margins + self.intercept_, len(self.classes_))
 
 
@@ -140,12 +135,10 @@ class TTestSVC(_LinearMachine):
             self._fit_machine(sample, moments.mean, moments.gain, self.C)
         return self
 
-    def shortlist(
-        self, X: NDArray, y: NDArray, groups: NDArray, rows: NDArray, fold: NDArray
-    ) -> NDArray[np.intp]:
-        """Columns on which a fit to `rows`, or to them less any one fold, comes out as on all."""
-        sample = training_sample(clone(self), X, y, groups, rows)
-        return significant_somewhere(sample, fold, self.alpha, self.min_features)
+    def screen(self, y: NDArray, groups: NDArray, fold: NDArray) -> Screen:
+        """It finds columns on which a fit to these people, or to them less any one fold, comes out
+        as on all columns."""
+        return Screen(y, groups, fold, self.alpha, self.min_features)
 
     def widen(self, shortlist: NDArray[np.intp], width: int) -> None:
         """After a fit on the shortlist alone, take all `width` columns again."""

@@ -11,7 +11,7 @@ from nipype_lbp.errors import InputError
 from nipype_lbp.learning.estimators.base import Sample
 from nipype_lbp.learning.linear import varies
 
-_CHUNK = 4096
+_CHUNK = 4160
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def column_moments(sample: Sample, columns: slice = slice(None)) -> Moments:
     return Moments(sizes, means, variances)
 
 
-@kernel
+@kernel(fastmath={"contract"})
 def _accumulate(
     X: NDArray,
     rows: NDArray,
@@ -67,21 +67,35 @@ def _accumulate(
     means: NDArray,
     variances: NDArray,
 ) -> None:
-    last = len(rows) - 1
     for done in range(0, len(means), _CHUNK):
         total, squares = means[done : done + _CHUNK], variances[done : done + _CHUNK]
         start, stop = first_column + done, first_column + done + len(total)
         # Measured from the first row, the sums do not cancel, and a constant gives exactly 0.
         origin = X[rows[0], start:stop]
-        # Two rows at a time, since reading and writing the sums is most of the work.
-        for index in range(0, len(rows), 2):
-            one, other = X[rows[index], start:stop], X[rows[min(index + 1, last)], start:stop]
-            share, other_share = shares[index], shares[index + 1] if index < last else 0.0
+        # Four rows at a time, since reading and writing the sums is most of the work.
+        for index in range(0, len(rows), 4):
+            a, a_share = _row(X, rows, shares, index, start)
+            b, b_share = _row(X, rows, shares, index + 1, start)
+            c, c_share = _row(X, rows, shares, index + 2, start)
+            d, d_share = _row(X, rows, shares, index + 3, start)
             for column in range(len(total)):
-                first = np.float64(one[column]) - origin[column]
-                second = np.float64(other[column]) - origin[column]
-                total[column] += share * first + other_share * second
-                squares[column] += share * first * first + other_share * second * second
+                sums, centre = (total[column], squares[column]), np.float64(origin[column])
+                sums = _added(sums, a[column] - centre, a_share)
+                sums = _added(sums, b[column] - centre, b_share)
+                sums = _added(sums, c[column] - centre, c_share)
+                total[column], squares[column] = _added(sums, d[column] - centre, d_share)
         for column in range(len(total)):
             squares[column] = abs(squares[column] - total[column] * total[column])
             total[column] += origin[column]
+
+
+@kernel(inline="always")
+def _row(X: NDArray, rows: NDArray, shares: NDArray, index: int, start: int) -> tuple:
+    """Past the last row, one of no weight."""
+    return X[rows[min(index, len(rows) - 1)], start:], shares[index] if index < len(rows) else 0.0
+
+
+@kernel(inline="always")
+def _added(sums: tuple[float, float], value: float, share: float) -> tuple[float, float]:
+    weighted = share * value
+    return sums[0] + weighted, sums[1] + weighted * value

@@ -1,6 +1,5 @@
 """Ranking features one at a time: Bhasin's Fisher ratio and Li's t-test."""
 
-from dataclasses import replace
 from itertools import combinations
 from typing import Self
 
@@ -18,8 +17,7 @@ from nipype_lbp.learning.estimators.base import (
     training_sample,
 )
 from nipype_lbp.learning.estimators.moments import Moments, column_moments
-
-_COLUMNS = 16384
+from nipype_lbp.learning.folds import person_weights
 
 
 def fisher_ratios(moments: Moments) -> NDArray[np.float64]:
@@ -62,26 +60,33 @@ def significant_features(
     return scores, best_features(scores, min_features), True
 
 
-def significant_somewhere(
-    sample: Sample, fold: NDArray, alpha: float, min_features: int
-) -> NDArray[np.intp]:
-    """Every feature that `significant_features` keeps on the sample, or on it less any one fold,
-    and a few more. It reads each value once, where separate tests would read it once each."""
-    cells, cell = np.unique(np.column_stack([fold, sample.label]), axis=0, return_inverse=True)
-    by_cell = replace(sample, label=cell, n_classes=len(cells))
-    of_class = np.equal.outer(np.arange(sample.n_classes), cells[:, 1])
-    subsets = [of_class, *(of_class & (cells[:, 0] != left_out) for left_out in np.unique(fold))]
-    members = np.array([subset for subset in subsets if subset.any(axis=1).all()])
-    kept = np.zeros(sample.X.shape[1], bool)
-    for start in range(0, len(kept), _COLUMNS):
-        columns = slice(start, start + _COLUMNS)
-        tests = f_tests(column_moments(by_cell, columns), members, alpha)
-        for scores, critical in zip(*tests, strict=True):
-            # Pooled sums round differently, so the limits are a little wider.
-            kept[columns] |= scores > 0.999 * critical
-            if scores.max() <= 1.001 * critical:
-                kept[columns] |= best_features(scores, 2 * min_features)
-    return np.flatnonzero(kept)
+class Screen:
+    """Finds every feature that `significant_features` keeps on a sample, or on it less any one
+    fold, and a few more. It reads each value once, where separate tests would read it once each.
+
+    Show it all the features, a run at a time.
+    """
+
+    def __init__(
+        self, label: NDArray, person: NDArray, fold: NDArray, alpha: float, min_features: int
+    ) -> None:
+        cells, cell = np.unique(np.column_stack([fold, label]), axis=0, return_inverse=True)
+        of_class = np.equal.outer(np.unique(label), cells[:, 1])
+        subsets = [of_class, *(of_class & (cells[:, 0] != out) for out in np.unique(fold))]
+        self._members = np.array([subset for subset in subsets if subset.any(axis=1).all()])
+        self._people = cell, person, person_weights(person), len(cells)
+        self._alpha, self._min_features = alpha, min_features
+        self._some_passed = np.zeros(len(self._members), bool)
+
+    def __call__(self, X: NDArray, rows: NDArray, columns: slice) -> NDArray[np.bool_]:
+        moments = column_moments(Sample(X, rows, *self._people), columns)
+        scores, critical = f_tests(moments, self._members, self._alpha)
+        # Pooled sums round differently, so the limits are a little wider.
+        kept = (scores > 0.999 * critical[:, None]).any(axis=0)
+        for test in np.flatnonzero(~self._some_passed):
+            self._some_passed[test] = scores[test].max() > 1.001 * critical[test]
+            kept |= best_features(scores[test], 2 * self._min_features)
+        return kept
 
 
 class _Selector(SelectorMixin, BaseEstimator):
