@@ -1,12 +1,12 @@
 """Whether something other than disease separates the classes."""
 
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import chi2, kruskal
-from scipy.stats.contingency import expected_freq
+from scipy.stats import chi2, chi2_contingency, kruskal
 
 from nipype_lbp.learning.cohort import Cohort
 from nipype_lbp.learning.metrics import auc
@@ -32,8 +32,8 @@ def tied_to_class(values: NDArray[Any], people: Cohort, *, within_sites: bool = 
         # Each person is judged by the others of their level, or tiny sites would look decisive.
         others = counts[level] - own
         shares[rows] = (others + here.prevalence) / (others.sum(axis=1, keepdims=True) + 1)
-        statistic += np.sum((table - expected_freq(table)) ** 2 / expected_freq(table))
-        freedom += (table.shape[0] - 1) * (table.shape[1] - 1)
+        test = chi2_contingency(table, correction=False)
+        statistic, freedom = statistic + test.statistic, freedom + test.dof
     if not freedom:
         return False
     pairs = np.equal.outer(site, site) & compared
@@ -49,16 +49,18 @@ def age_differs(people: Cohort) -> bool:
     mixed = by_site.y.transform("nunique").to_numpy() > 1
     relative = known.age - by_site.age.transform("mean").to_numpy()
     same_site = np.equal.outer(known.site[mixed], known.site[mixed])
-    return _differs(known.age, known.y, True) or _differs(
+    everyone = np.ones((len(known), len(known)), bool)
+    return _differs(known.age, known.y, everyone) or _differs(
         relative[mixed], known.y[mixed], same_site
     )
 
 
-def _differs(age: NDArray[Any], y: NDArray[Any], pairs: NDArray[np.bool_] | bool) -> bool:
+def _differs(age: NDArray[Any], y: NDArray[Any], pairs: NDArray[np.bool_]) -> bool:
     classes = np.equal.outer(np.unique(y), y)
     if len(classes) < 2 or np.ptp(age) < 1e-9:
         return False
-    wins = (np.sign(np.subtract.outer(age, age)) + 1) / 2
-    compared = (np.outer(one, other) & pairs for one in classes for other in classes)
-    older = max(wins[chosen].mean() for chosen in compared if chosen.any())
+    weights, ages = np.ones((1, len(y))), np.column_stack([age, age])
+    older = np.nanmax(
+        [auc(weights, one, ages, pairs & other) for one, other in permutations(classes, 2)]
+    )
     return bool(older >= CONFOUND_AUC or kruskal(*(age[of] for of in classes)).pvalue < CONFOUND_P)

@@ -7,7 +7,7 @@ from nipype_lbp.reports.cohort_panels import cohort_panels, cohort_summary, excl
 from nipype_lbp.reports.export import CHECKS_FOLDER, METHODS_FOLDER
 from nipype_lbp.reports.page import write_page
 from nipype_lbp.reports.prediction_panels import Predictions
-from nipype_lbp.reports.result_panels import result_panel
+from nipype_lbp.reports.result_panels import check_panel, result_panel
 from nipype_lbp.reports.score_panels import Scores, site_panels
 
 __all__ = ["AnalysisView", "write_analysis_report"]
@@ -44,6 +44,6 @@ def write_analysis_report(path: str | Path, analysis: AnalysisView) -> None:
         scores=scores.tables(),
         performance=performance,
         sites=site_panels(analysis),
-        checks=[result_panel(check, analysis.classes, CHECKS_FOLDER) for check in analysis.checks],
+        checks=[check_panel(check, analysis.classes, CHECKS_FOLDER) for check in analysis.checks],
         methods=methods,
     )

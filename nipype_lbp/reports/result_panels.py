@@ -1,6 +1,7 @@
 """Drawing each form in which a method hands over its own results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import singledispatch
 
 import numpy as np
@@ -22,7 +23,7 @@ MAX_PLOTS = 12
 MAX_SCATTERED = 6
 
 ROWS_IN_VIEW = 12
-HEADINGS = METRICS | {
+CHECK_HEADINGS = METRICS | {
     "method": "Method",
     "n": "People",
     "difference": "Difference",
@@ -42,6 +43,13 @@ HEADINGS = METRICS | {
 }
 
 
+def check_panel(check: Result, classes: Sequence[str], folder: str) -> Panel:
+    """Our own tables get headings in words. A method's columns may mean anything."""
+    if isinstance(check, Table):
+        check = replace(check, rows=check.rows.rename(columns=CHECK_HEADINGS))
+    return result_panel(check, classes, folder)
+
+
 @singledispatch
 def result_panel(result: Result, classes: Sequence[str], folder: str) -> Panel:
     """`classes` keep the colours that they have elsewhere. The data is saved in `folder`."""
@@ -57,9 +65,7 @@ def _table(result: Table, classes: Sequence[str], folder: str) -> Panel:
     if len(shown) > ROWS_IN_VIEW:
         caption = f"{len(result.rows):,} rows. {caption}"
     style = "half" if shown.shape[1] <= 5 else "wide"
-    return Panel(
-        result.title, caption, sheet=frame_sheet(shown.rename(columns=HEADINGS)), style=style
-    )
+    return Panel(result.title, caption, sheet=frame_sheet(shown), style=style)
 
 
 @result_panel.register

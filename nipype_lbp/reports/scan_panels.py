@@ -8,7 +8,7 @@ import numpy as np
 from PIL.ImageColor import getrgb
 
 from nipype_lbp.anatomy import template
-from nipype_lbp.anatomy.io import load_map
+from nipype_lbp.anatomy.io import load_map, load_mask
 from nipype_lbp.anatomy.resample import resample
 from nipype_lbp.anatomy.transforms import BRAIN_CENTRE, Normalisation
 from nipype_lbp.anatomy.volume import Volume, move_points
@@ -61,7 +61,7 @@ class ScanPictures:
         if self.scan.atlas:
             panels.append(self._atlas(load_map(self.scan.atlas)))
         if self.scan.lesions:
-            panels.append(self._lesions(load_map(self.scan.lesions)))
+            panels.append(self._lesions(load_mask(self.scan.lesions)))
         if self.normalisation:
             normalised = partial(self.normalisation.to_template, self.image)
             panels.append(self._alignment(normalised))
@@ -106,14 +106,13 @@ class ScanPictures:
         return Panel("Atlas", caption, [canvas.picture()], legend=[("Hippocampus", YELLOW)])
 
     def _lesions(self, lesions: Volume) -> Panel:
-        voxels = np.argwhere(lesions.data > 0)
+        voxels = np.argwhere(lesions.data)
         if not len(voxels):
             return Panel("White-matter lesions", "The lesion mask is empty.")
         points = move_points(np.linalg.inv(self.upright) @ lesions.affine, voxels)
         mosaic = slices.through(points, np.ones(len(points)), self.mosaic.mm)
         canvas = Canvas(mosaic, mosaic.sample(self.sampler(self.image)) / self.white)
-        mask = Volume(lesions.data > 0, lesions.affine)
-        canvas.outline(mosaic.sample(self.sampler(mask, 0)), RED)
+        canvas.outline(mosaic.sample(self.sampler(lesions, 0)), RED)
         caption = "The slices pass through the lesions. Bright cortex should not be outlined."
         return Panel("White-matter lesions", caption, [canvas.picture()], legend=[("Lesions", RED)])
 

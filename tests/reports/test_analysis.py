@@ -138,6 +138,14 @@ def test_empty_and_long_results(written):
     assert "all is in checks/long.tsv" in words(figure(page, "long"))
 
 
+def test_only_a_checks_columns_are_put_in_words(written):
+    rows = pd.DataFrame({"region": ["a"], "before": [1]})
+    own, check = Table("own", "own", "", rows), Table("check", "check", "", rows)
+    page = written(AnalysisView("a", [], checks=[check], results={"mine": [own]}))
+    assert "Before ComBat" in words(figure(page, "check"))
+    assert "ComBat" not in words(figure(page, "own"))
+
+
 def test_a_small_p_value_is_never_shown_as_zero(written):
     tests = pd.DataFrame({"test": ["a", "b"], "effect": [0.5, -0.0126], "p": [0.04, 3e-7]})
     page = written(AnalysisView("a", [], checks=[Table("t", "t", "", tests)]))
