@@ -23,6 +23,13 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return numba.njit(function, **options)
 
 
+def check_shapes(*pairs: tuple[Any, tuple[int, ...]]) -> None:
+    """Kernels check no bounds, so arrays from a file are compared with the shapes they need."""
+    for array, shape in pairs:
+        if array.shape != shape:
+            raise ValueError(f"An array has shape {array.shape}, where {shape} is needed.")
+
+
 def in_threads(work: Callable[[int, int], object], count: int) -> None:
     """Call `work(start, stop)` on ranges that cover `range(count)`, one range a thread.
 

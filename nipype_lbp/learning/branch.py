@@ -1,5 +1,6 @@
 """One method's fitted chain: harmonise, remove covariates, classify."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,9 +14,9 @@ from nipype_lbp.learning.cohort import Block, Cohort
 from nipype_lbp.learning.covariates import CovariateRemover
 from nipype_lbp.learning.estimators.oversampling import smote
 from nipype_lbp.learning.harmonise import Harmoniser
-from nipype_lbp.learning.linear import WIDE, column_means, spread_columns
+from nipype_lbp.learning.linear import WIDE, column_means, column_runs, spread_columns
 from nipype_lbp.learning.novelty import Novelty
-from nipype_lbp.learning.training import Training, column_runs
+from nipype_lbp.learning.training import Training
 
 Array = NDArray[Any]
 
@@ -60,13 +61,15 @@ class Branch:
 
     def widened(self, X: Array, shortlist: Array, training: Training) -> Self:
         """After a fit on the shortlist alone, the branch that takes every column of `X`."""
-        self.estimator.widen(shortlist, X.shape[1])
+        estimator = copy(self.estimator)
+        estimator.widen(shortlist, X.shape[1])
         runs = (training.correct(X[training.rows, run]) for run in column_runs(X))
         harmonisers, removers = zip(*runs, strict=True)
         sample = spread_columns(X)[training.rows]
         training.correct(sample)
         return replace(
             self,
+            estimator=estimator,
             width=X.shape[1],
             fill=None,
             harmoniser=self.harmoniser and Harmoniser.joined(harmonisers),

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nipype_lbp.compiled import kernel
+from nipype_lbp.compiled import check_shapes, kernel
 from nipype_lbp.learning.cohort import Cohort
 
 
@@ -29,7 +29,9 @@ class CovariateRemover:
 
     def apply(self, X: NDArray[Any], cohort: Cohort) -> None:
         """Correct `X` in place."""
-        _subtract(X, _design(self.names, self.mean, cohort).astype(X.dtype), self.slopes)
+        design, terms = _design(self.names, self.mean, cohort).astype(X.dtype), len(self.names)
+        check_shapes((design, (len(X), terms)), (self.slopes, (terms, X.shape[1])))
+        _subtract(X, design, self.slopes)
 
 
 class CovariateRegression:

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nipype_lbp.compiled import kernel
+from nipype_lbp.compiled import check_shapes, kernel
 from nipype_lbp.learning.cohort import Cohort
-from nipype_lbp.learning.combat import Estimates, Regression, priors, shrunken
+from nipype_lbp.learning.scanner_effects import Estimates, Regression, priors, shrunken
 
 Array = NDArray[Any]
 
@@ -65,6 +65,13 @@ class Harmoniser:
     def apply(self, X: Array, scanner: Array) -> None:
         """Correct `X` in place. Each row's result depends on that row alone."""
         if self.scanners:
+            terms = len(self.scanners), X.shape[1]
+            check_shapes(
+                (self.shift, terms),
+                (self.scale, terms),
+                (self.mean, terms[1:]),
+                (scanner, (len(X),)),
+            )
             _correct(X, np.equal.outer(self.scanners, scanner), self.mean, self.shift, self.scale)
 
 

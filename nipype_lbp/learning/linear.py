@@ -1,5 +1,6 @@
 """The linear classifier of our own methods and of the baselines."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,9 @@ from nipype_lbp.learning.folds import person_weights
 
 # With more columns than this a matrix is voxel-wise: it has no gaps, and no copy of it is kept.
 WIDE = 20_000
+FEW = 2000
+# So many columns stay in the cache. Rows a power of two apart would evict each other.
+RUN = 4096 + 64
 
 
 def column_means(X: NDArray[Any]) -> NDArray[Any]:
@@ -22,9 +26,13 @@ def column_means(X: NDArray[Any]) -> NDArray[Any]:
     return (np.nansum(X, axis=0, dtype=float) / np.maximum(known, 1)).astype(X.dtype)
 
 
-def spread_columns(X: NDArray[Any], most: int = 2000) -> NDArray[Any]:
-    """A view of evenly spaced columns, which stand for a voxel-wise matrix."""
-    return X[:, :: -(-X.shape[1] // most)]
+def column_runs(X: NDArray[Any], length: int = RUN) -> Iterator[slice]:
+    return (slice(start, start + length) for start in range(0, X.shape[1], length))
+
+
+def spread_columns(X: NDArray[Any]) -> NDArray[Any]:
+    """A view of at most `FEW` evenly spaced columns, which stand for a voxel-wise matrix."""
+    return X[:, :: -(-X.shape[1] // FEW)]
 
 
 def varies(sd: NDArray[Any], mean: NDArray[Any]) -> NDArray[np.bool_]:

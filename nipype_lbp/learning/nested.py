@@ -10,9 +10,10 @@ from nipype_lbp.learning.branch import Branch, without_offsets
 from nipype_lbp.learning.cohort import Block, Cohort
 from nipype_lbp.learning.folds import stratified_folds
 from nipype_lbp.learning.harmonise import score_offsets
-from nipype_lbp.learning.linear import WIDE, spread_columns
+from nipype_lbp.learning.linear import WIDE
+from nipype_lbp.learning.shortlist import shortlist
 from nipype_lbp.learning.splits import Split
-from nipype_lbp.learning.training import Training, shortlist
+from nipype_lbp.learning.training import Training
 
 Array = NDArray[Any]
 
@@ -38,8 +39,13 @@ class Nested:
 
     def __init__(self, block: Block, cohort: Cohort, seed: int) -> None:
         self.block, self.cohort, self.seed, self.X = block, cohort, seed, block.load()
-        self._voxelwise = self.X.shape[1] > WIDE and not block.copies
-        self._sample = spread_columns(self.X, WIDE).copy() if self._voxelwise else None
+        width = self.X.shape[1]
+        self._screened = width > WIDE and not block.copies and hasattr(block.estimator, "screen")
+        self._sample = None
+        if self._screened:
+            # The same columns for any seed. A fixed step might meet only one kind of column.
+            chosen = np.random.default_rng(0).choice(width, WIDE, replace=False)
+            self._sample = self.X.take(np.sort(chosen), axis=1)
 
     def fit(self, split: Split) -> Fit:
         block, train, people = self.block, split.train, self.cohort.take(split.train)
@@ -82,10 +88,9 @@ class Nested:
         self, outer: Training, inner: list[Training | None], fold: Array
     ) -> Array | None:
         """None if the estimator cannot say which voxels it needs, or they are too many to copy."""
-        estimator = self.block.estimator
-        if not (self._voxelwise and hasattr(estimator, "screen")):
+        if not self._screened:
             return None
-        kept = shortlist(estimator, self.X, outer, [*filter(None, inner)], fold)
+        kept = shortlist(self.block.estimator, self.X, outer, [*filter(None, inner)], fold)
         return np.flatnonzero(kept).astype(np.uint32) if kept.mean() < 1 / 3 else None
 
     def _scores(self, branch: Branch, X: Array, rows: Array) -> Array:

@@ -19,7 +19,7 @@ from nipype_lbp.learning.splits import Split
 
 Array = NDArray[Any]
 
-# A thread holds a copy of the training rows, and its estimator may hold part of another.
+# At most, a thread holds a copy of the training rows, and its estimator part of another.
 COPIES_A_THREAD = 1.5
 
 

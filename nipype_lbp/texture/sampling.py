@@ -63,6 +63,7 @@ def plane_maps(
     # Doubles have digits to spare, which saves subtracting the centre from every pixel, and
     # their signs are too seldom in doubt to be worth keeping `falls`.
     rough = precision.bits == 64
+    unhalved = 2.0**32 if rough else 1.0  # or `halved` would make the least doubts 0
     # Below these shares of the sum of squares and of the centre's, a variance has too few digits.
     of_squares, of_centre = (2.0**-12, 2.0**-24) if rough else (2.0**-5, 0.0)
     if codes is not None:
@@ -76,7 +77,7 @@ def plane_maps(
             code, least, total, squares = _go_round(ring, places, circle, at, centre, rough, falls)
             size = magnitude(floats(centre))
             scale = size + negatives
-            doubt = multiply_add(scale, error, lesser(scale, denormal))
+            doubt = multiply_add(scale, error, lesser(scale * unhalved, denormal))
             spread = multiply_add(total * -share, total, squares)
             enough = multiply_add(squares, of_squares, size * of_centre * size)
             swamped = any_short_of(spread, enough)

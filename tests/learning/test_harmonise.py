@@ -5,9 +5,9 @@ from combatlearn import ComBat
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nipype_lbp.learning.combat import Regression
 from nipype_lbp.learning.covariates import CovariateRegression
 from nipype_lbp.learning.harmonise import Combat, score_offsets
+from nipype_lbp.learning.scanner_effects import Regression
 from tests.learning.simulated import cohort_of, confounded_sites, features
 
 
@@ -125,3 +125,14 @@ def test_covariate_slopes_come_from_controls_alone():
     assert np.allclose(X[:, 0] - X[0, 0], 5 * y)
     remover.apply(alone, cohort_of(y[:1], **{"covariate:age": age[:1], "covariate:hand": hand[:1]}))
     assert np.allclose(alone, X[:1])
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(30, 21), (30, 19), (31, 20), (29, 20)])
+def test_features_of_another_shape_are_refused(rows, columns):
+    rng, y, site = np.random.default_rng(0), np.arange(30) % 2, np.arange(30) % 3
+    X, cohort = features(rng, y, site), cohort_of(y, site, **{"covariate:age": rng.random(30)})
+    other = np.zeros((rows, columns), np.float32)
+    with pytest.raises(ValueError, match="shape"):
+        Combat(cohort.site, cohort).fit(X).apply(other, cohort.site)
+    with pytest.raises(ValueError, match="shape"):
+        CovariateRegression(cohort).remove(X).apply(other, cohort)

@@ -11,8 +11,10 @@ from threadpoolctl import threadpool_info
 
 from nipype_lbp.learning import FisherSVC, GridRBFSVC, TTestSVC
 from nipype_lbp.learning.fusion import Combiner
+from nipype_lbp.learning.harmonise import Combat
 from nipype_lbp.learning.linear import WIDE
 from nipype_lbp.learning.model_file import save_model
+from nipype_lbp.learning.nested import Nested
 from nipype_lbp.learning.scores import gather
 from nipype_lbp.learning.splits import Split, cv_splits, final_split, shuffled
 from nipype_lbp.learning.validation import run_splits, workers
@@ -205,7 +207,7 @@ def test_a_shortlist_of_voxels_changes_nothing(
         )
         *folds, final = fitted()
     assert max(widths) < WIDE / 5
-    monkeypatch.delattr(TTestSVC, "screen")
+    monkeypatch.setattr(Nested, "_shortlist", lambda *_: None)
     *whole_folds, whole_final = fitted()
     # Corrections are in single precision, whose sums depend on the matrix's shape.
     tolerance = 1e-4 if sites > 1 or covariate else 1e-9
@@ -220,6 +222,18 @@ def test_a_shortlist_of_voxels_changes_nothing(
             for fold in (final, whole_final)
         )
         np.testing.assert_allclose(np.column_stack(ours), np.column_stack(whole), tolerance)
+
+
+def test_priors_for_voxels_are_not_misled_by_a_pattern_in_the_columns():
+    rng, y, site = np.random.default_rng(0), np.arange(60) % 2, np.arange(60) // 2 % 3
+    cohort, X = cohort_of(y, site), features(rng, y, site, width=2 * WIDE)
+    X[:, ::2] = 7
+    block = block_of(X, cohort, estimator=TTestSVC())
+    [final] = run_splits([block], {"a": ["a"]}, cohort, [final_split(cohort)])
+    ours, whole = final.models["a"].branches["a"].harmoniser, Combat(cohort.site, cohort).fit(X)
+    assert np.ptp(whole.scale) > 0.2
+    np.testing.assert_allclose(ours.scale, whole.scale, 0.02)
+    np.testing.assert_allclose(ours.shift, whole.shift, atol=0.01)
 
 
 def test_harmonising_voxels_for_a_t_test_makes_no_copy_of_them():

@@ -130,7 +130,7 @@ def test_near_ties_are_decided_as_in_double_precision(gain, offset):
         )
 
 
-@pytest.mark.parametrize("power", [-1000, -200, 200, 1021])
+@pytest.mark.parametrize("power", [-1050, -1000, -200, 200, 1021])
 def test_doubles_of_any_size_have_the_same_codes(power):
     image = tied((20, 70), "f8") + noise((20, 70), "?") / 4
     for scale in SCALES:

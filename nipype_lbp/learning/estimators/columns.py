@@ -1,4 +1,7 @@
-"""Sums over some rows and sorted columns of a wide matrix, with no copy of it."""
+"""Sums over some rows and sorted columns of a wide matrix, with no copy of it.
+
+The matrix must be finite, since other columns may be read and given no weight.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +66,8 @@ def _weigh_rows(
 
 def weigh_columns(X: NDArray, columns: NDArray, coef: NDArray) -> NDArray[np.float64]:
     """`X[:, columns] @ coef.T` in double precision, the same for a row whatever the other rows."""
+    if columns[-1] >= X.shape[1]:
+        raise ValueError(f"There is no column {columns[-1]} among {X.shape[1]}.")
     cover, places = _cheapest_cover(columns)
     weights, margins = np.zeros((len(coef), len(cover))), np.empty((len(X), len(coef)))
     weights[:, places] = coef

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from nipype_lbp.compiled import kernel
 from nipype_lbp.errors import InputError
 from nipype_lbp.learning.estimators.base import Sample
-from nipype_lbp.learning.linear import varies
-
-_CHUNK = 4160
+from nipype_lbp.learning.linear import RUN, varies
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,8 @@ def _accumulate(
     means: NDArray,
     variances: NDArray,
 ) -> None:
-    for done in range(0, len(means), _CHUNK):
-        total, squares = means[done : done + _CHUNK], variances[done : done + _CHUNK]
+    for done in range(0, len(means), RUN):
+        total, squares = means[done : done + RUN], variances[done : done + RUN]
         start, stop = first_column + done, first_column + done + len(total)
         # Measured from the first row, the sums do not cancel, and a constant gives exactly 0.
         origin = X[rows[0], start:stop]

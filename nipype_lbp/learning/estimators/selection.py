@@ -64,7 +64,7 @@ class Screen:
     """Finds every feature that `significant_features` keeps on a sample, or on it less any one
     fold, and a few more. It reads each value once, where separate tests would read it once each.
 
-    Show it all the features, a run at a time.
+    A screen serves once: show it all the features, a run at a time.
     """
 
     def __init__(

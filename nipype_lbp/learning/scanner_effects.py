@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from nipype_lbp.compiled import kernel
 from nipype_lbp.learning.cohort import Cohort
-from nipype_lbp.learning.linear import varies
+from nipype_lbp.learning.linear import RUN, varies
 
 Array = NDArray[Any]
 
 MAX_RESCALING = 4.0
-_RUN = 1040
+# The sums for so many columns stay in the fastest cache.
+_RUN = RUN // 4
 
 
 class Estimates(NamedTuple):
@@ -106,7 +107,8 @@ def _regress(
 
 def priors(offsets: Array, squares: Array, people: Array, sd: Array) -> Array:
     """What all features say of each scanner, in units of `sd`: the mean and variance of its
-    shifts, its mean variance, and how far to trust one feature's variance.
+    shifts, its mean variance, and how far to trust one feature's variance. NaN unless two features
+    vary.
 
     Unlike Johnson's, the priors' spread leaves out what sampling alone would give. With his, a
     site of five people adds more noise than it removes.
@@ -154,6 +156,6 @@ def _shrink(
             variance = _moderated_in_kernel(variance, typical, trust)
             belief, expected = spread * count / (spread * count + variance), centre * sd[at]
             shift = expected + belief * (offsets[row, at] - expected)
-            free = (sd[at] > 0) & (spread >= 0)
+            free = (sd[at] > 0) & ~np.isnan(spread)
             terms[0, row, at] = shift if free else offsets[row, at]
             terms[1, row, at] = np.sqrt(variance) if free else one
