@@ -32,7 +32,7 @@ def count(text: str) -> int:
     return int(text)
 
 
-def size(text: str) -> float:
+def number(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError("must be more than 0")
     return float(text)
@@ -135,8 +135,8 @@ def _add_resource_options(group: Any) -> None:
     group.add_argument(
         "--mem-gb",
         metavar="GB",
-        type=size,
-        help="memory to plan for, which limits the number of workers (default: the machine's)",
+        type=number,
+        help="memory to plan for, which limits workers and threads (default: the machine's)",
     )
     group.add_argument(
         "-w",

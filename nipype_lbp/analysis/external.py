@@ -163,6 +163,17 @@ def _cautions(marks: dict[str, NDArray[np.bool_]], found: Predictions, study: St
     cautions = [
         f"{rows.sum()} samples {texts[name]}." for name, rows in marks.items() if rows.any()
     ]
+    if 0 < len(set(study.cohort.person[marks[CONTROL]])) < narrative.ENOUGH_CONTROLS:
+        cautions.append(
+            f"With under {narrative.ENOUGH_CONTROLS} controls a scanner's correction is noisy, and "
+            "can itself put a scan far from the training data."
+        )
+    cautions += [
+        f"{count} samples have no usable {modality} scan and were predicted without it, so the "
+        "model may do worse on them than in its own analysis."
+        for modality, has in study.modalities.items()
+        if (count := np.sum(found.scored & ~has))
+    ]
     if len(lacking := study.cohort.person[~found.scored]):
         cautions.append(f"No prediction, for lack of the model's features: {', '.join(lacking)}.")
     return cautions

@@ -14,6 +14,8 @@ from nipype_lbp.learning.scores import paired
 from nipype_lbp.results import Result, Table
 
 TRAVEL_LOSS = 0.1
+# With fewer people, a slope or a scanner's shift is uncertain by a third of an SD or more.
+ENOUGH_CONTROLS = 10
 
 
 def headline_metric(cohort: Cohort, scores: pd.DataFrame, method: str) -> str:
@@ -99,6 +101,17 @@ def headline(
     if (smallest := people.people_by_class.min()) < 20:
         cautions.append(f"The smallest class has n = {smallest}, so every score is uncertain.")
     return " ".join(sentences), cautions
+
+
+def covariate_cautions(study: Study) -> list[str]:
+    """For an analysis that fits the covariates' slopes itself."""
+    controls = study.cohort.people_by_class[0]
+    if controls >= ENOUGH_CONTROLS * len(study.covariates):
+        return []
+    return [
+        f"The slopes for {', '.join(study.covariates)} rest on at most {controls} controls. That "
+        "adds noise, and can lower the scores even where the covariates explain nothing."
+    ]
 
 
 def _score(scores: pd.DataFrame, method: str, metric: str) -> Any:

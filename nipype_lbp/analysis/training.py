@@ -114,7 +114,7 @@ def cross_validate(
         name=study.name,
         classes=study.classes,
         headline=headline,
-        cautions=cautions,
+        cautions=cautions + narrative.covariate_cautions(study),
         notes=[*study.notes, *methods_text.fold_notes(study, schemes, settings.evaluation)],
         headline_method=FUSION if metric else "",
         headline_metric=metric,

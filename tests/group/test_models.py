@@ -7,15 +7,19 @@ import pickle
 import shutil
 import zipfile
 from functools import partial
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 import skops.io
 
+from nipype_lbp.analysis import external
 from nipype_lbp.anatomy.io import load_volume, save_volume
 from nipype_lbp.simulation import imitate_scanner, write_cohort
 from tests.app.command import pet_file, run
 from tests.group.analysis import analyse
+from tests.learning.simulated import cohort_of
 
 
 @pytest.fixture(scope="module")
@@ -92,11 +96,25 @@ def test_named_controls_adapt_the_model_and_leave_the_scores(applied, model):
     found, after = predict(applied, model, *options, *controls)
     assert list(after.index[after.flag.str.contains("adaptation-control")]) == controls
     assert found.table("scores").n[0] == 6
-    assert "adapted to the scanners of 3 controls" in (found.folder / "report.html").read_text()
+    page = (found.folder / "report.html").read_text()
+    assert "adapted to the scanners of 3 controls" in page
+    assert "With under 10 controls" in page
+    assert "With under" not in (applied.folder / "report.html").read_text()
     assert after.p_AD[patient] != before.p_AD[patient]
     for names, message in ((controls[:2], "3 or more"), ([*controls, patient], "must be CN")):
         done = run(applied.bids, applied.out, "group", "--model", model, *options, *names)
         assert (done.code, message in done.text) == (65, True), done.text
+
+
+def test_predictions_made_without_a_modality_are_counted():
+    has_t1w, has_pet = np.array([1, 1, 1, 0], bool), np.array([1, 0, 0, 0], bool)
+    study = SimpleNamespace(
+        cohort=cohort_of([0, 1, 0, 1]), modalities={"T1w": has_t1w, "pet": has_pet}
+    )
+    marks = {external.CONTROL: np.zeros(4, bool)}
+    partly, not_at_all = external._cautions(marks, SimpleNamespace(scored=has_t1w), study)
+    assert partly.startswith("2 samples have no usable pet scan")
+    assert not_at_all.endswith("sub-0003.")
 
 
 def rebuilt(content, change=lambda manifest: None, payload=None):
@@ -156,6 +174,8 @@ def test_features_of_other_settings_are_not_used(applied, model, tmp_path):
 def test_covariates_travel_with_the_model_and_must_be_coded_alike(trained, applied, tmp_path):
     options = ("--target", "diagnosis", "--method", "parcels", "--covariates", "age", "sex")
     model = analyse(trained.bids, trained.out, "group", *options).folder / "models/parcels.lbpmodel"
+    assert "slopes for age, sex rest on" in (model.parents[1] / "report.html").read_text()
+    assert "slopes for" not in (trained.folder / "report.html").read_text()
     people = pd.read_csv(applied.bids / "participants.tsv", sep="\t")
     _, plain = predict(applied, model)
     people.assign(age=people.age + 20).to_csv(tmp_path / "older.csv", index=False)
