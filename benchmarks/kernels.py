@@ -90,7 +90,7 @@ def circular(name: str, volume: np.ndarray, every: int) -> Iterator[Row]:
     seconds = cpu_seconds(partial(ours, volume), REPEATS)
     peer = by_slices(scikit_image, volume, every)
     yield Row(work, "scikit-image", seconds, peer, 50, part)
-    if name in ("float32, C order", "float64 with all its digits"):
+    if name in ("float32, C order", "float64 from an int16 file", "float64 with all its digits"):
         twice = cpu_seconds(partial(ours_in_two_calls, volume), REPEATS)
         yield Row(f"{work}, in two calls", "scikit-image", twice, peer, 50, part)
     if name == "float32, C order":

@@ -130,11 +130,13 @@ def _sweep(
         if doubles and not _all_single(volume[plane].ravel()):
             return False
         first, last = advance(ring, volume, reach, plane, plane == start)
-        lowest, highest = _extremes(ring, first, last, lowest, highest)
+        if limit or codes is not None:
+            lowest, highest = _extremes(ring, first, last, lowest, highest)
         if limit and max(-lowest, highest) >= limit:
             return False
         locate(circle.steps, volume.shape, reach, plane, places)
-        plane_maps(ring, places, walk, circle, (lowest, highest), plane, codes, variance)
+        coming = volume[min(plane + reach[0] + 1, len(volume) - 1)]
+        plane_maps(ring, places, walk, circle, (lowest, highest), plane, codes, variance, coming)
         if codes is not None:
             labels = codes[plane]
             for index in range(len(labels) if len(table) else 0):

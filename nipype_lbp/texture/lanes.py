@@ -116,6 +116,21 @@ def load(typing: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, start: Any) -> Any:
+    """Start bringing `array[start]` into the second-level cache. It need not exist."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        place = builder.bitcast(_block_pointer(context, builder, array, args), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, word(0), word(2), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), lower
+
+
+@intrinsic
 def put(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The opposite of `load`."""
 

@@ -22,6 +22,7 @@ from nipype_lbp.texture.lanes import (
     multiply_add,
     negative,
     no_bits,
+    prefetch,
     put,
     store,
     unless_short_of,
@@ -46,11 +47,12 @@ def plane_maps(
     plane: int,
     codes: NDArray | None,
     variance: NDArray | None,
+    coming: NDArray,
 ) -> None:
     """Either map, or both in one pass. The ring's values lie between the `extremes`.
 
     Samples are taken in the ring's own precision, and taken again with more care where rounding
-    could have changed a sign or swamped the variance.
+    could have changed a sign or swamped the variance. Meanwhile the `coming` plane is fetched.
     """
     runs, length, pitch = walk
     share, precision = 1 / len(circle.bits), np.finfo(circle.weights.dtype)
@@ -60,10 +62,10 @@ def plane_maps(
     error, denormal, (lowest, highest) = 8 * precision.eps, 16 * precision.tiny, extremes
     # Where `halved` could overflow, every sign is in doubt.
     negatives = 2 * max(-lowest, 0.0) if highest - lowest < 2.0**1000 else np.inf
-    # Doubles have digits to spare, which saves subtracting the centre from every pixel, and
-    # their signs are too seldom in doubt to be worth keeping `falls`.
-    rough = precision.bits == 64
-    unhalved = 2.0**32 if rough else 1.0  # or `halved` would make the least doubts 0
+    # Only a variance in singles needs the digits that subtracting the centre from each pixel saves.
+    doubles = precision.bits == 64
+    rough = doubles or variance is None
+    unhalved = 2.0**32 if doubles else 1.0  # or `halved` would make the least doubts 0
     # Below these shares of the sum of squares and of the centre's, a variance has too few digits.
     of_squares, of_centre = (2.0**-12, 2.0**-24) if rough else (2.0**-5, 0.0)
     if codes is not None:
@@ -82,12 +84,14 @@ def plane_maps(
             enough = multiply_add(squares, of_squares, size * of_centre * size)
             swamped = any_short_of(spread, enough)
             to = run * length + column
+            for ahead in range(0, block_size(ring), block_size(coming)):
+                prefetch(coming, to + ahead)
             if variance is not None:
                 store(plane_variance, to, spread * share)
             if codes is not None:
                 code = in_order(code)
                 if any_short_of(least, halved(doubt)):
-                    code = _settled(ring, places, circle, at, code, rough, falls, doubt)
+                    code = _settled(ring, places, circle, at, code, falls, doubt)
                 store(plane_codes, to, code)
             if variance is not None and swamped:
                 # Lane by lane, so that no result depends on which voxels share a block.
@@ -114,7 +118,7 @@ def _go_round(
     rough: bool,
     falls: NDArray,
 ) -> tuple:
-    """How far each sample lies below `origin`. Unless `rough`, `falls` keeps those between pixels.
+    """How far each sample lies below `origin`. Singles between pixels are kept in `falls`.
 
     Returns the code and the least size of those, both `halved`, and the sum and sum of squares
     of all.
@@ -131,21 +135,25 @@ def _go_round(
     tap, start = ones, floats(origin) if rough else nothing
     for sample in range(ones, ones + twos):
         fall = _add_pair(ring, places, weights, tap, at, origin, rough, start)
-        tally, tap = _tallied(tally, fall, sample, bits, rough, falls), tap + 2
+        tally, tap = _tallied(tally, fall, sample, bits, falls), tap + 2
     for sample in range(ones + twos, ones + twos + fours):
         fall = _add_pair(ring, places, weights, tap, at, origin, rough, start)
         fall = _add_pair(ring, places, weights, tap + 2, at, origin, rough, fall)
-        tally, tap = _tallied(tally, fall, sample, bits, rough, falls), tap + 4
+        tally, tap = _tallied(tally, fall, sample, bits, falls), tap + 4
     return tally
 
 
 @kernel(inline="always")
-def _tallied(
-    tally: tuple, fall: Any, sample: int, bits: NDArray, rough: bool, falls: NDArray
-) -> tuple:
+def _are_kept(falls: NDArray) -> bool:
+    """The signs of doubles are too seldom in doubt to be worth it."""
+    return np.finfo(falls.dtype).bits == 32
+
+
+@kernel(inline="always")
+def _tallied(tally: tuple, fall: Any, sample: int, bits: NDArray, falls: NDArray) -> tuple:
     code, least, total, squares = tally
     half, bit = halved(fall), bits[np.uint64(sample)]
-    if not rough:
+    if _are_kept(falls):
         put(falls, sample * block_size(falls), fall)
     code, least = code | where_at_least(zeros(half), half, bit), lesser(least, magnitude(half))
     return code, least, total + fall, multiply_add(fall, fall, squares)
@@ -177,7 +185,6 @@ def _settled(
     circle: Circle,
     at: int,
     code: Any,
-    rough: bool,
     falls: NDArray,
     doubt: Any,
 ) -> Any:
@@ -186,7 +193,8 @@ def _settled(
     tap = ones
     for sample in range(ones, ones + twos + fours):
         bit, stop = bits[np.uint64(sample)], tap + (2 if sample < ones + twos else 4)
-        if rough or any_short_of(magnitude(load(falls, sample * block_size(falls))), doubt):
+        fall = load(falls, sample * block_size(falls))
+        if not _are_kept(falls) or any_short_of(magnitude(fall), doubt):
             rise = _exact_rise(ring, places, whole_weights, tap, stop, at)
             code = code & ~bit | where_at_least(rise, 0.0, bit)
         tap = stop

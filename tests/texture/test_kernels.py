@@ -108,6 +108,15 @@ def test_variance_keeps_its_digits_beside_an_offset_and_lone_spikes(dtype, offse
         assert_circular(image, *scale, exact=image.astype("i8"))
 
 
+@given(st.sampled_from(["f4", "f8"]), st.sampled_from([noise, tied]), st.floats(-1e6, 1e6))
+def test_each_map_is_the_same_alone(dtype, make, offset):
+    image = (make((11, 70, 3), "f8") * 0.731 + offset).astype(dtype)
+    for scale in SCALES:
+        codes, variance = texture.circular_lbp_and_variance(image, *scale)
+        assert_array_equal(texture.circular_lbp(image, *scale), codes)
+        assert_array_equal(texture.local_variance(image, *scale), variance)
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_memory_order_changes_no_bit(dtype):
     volume = 100 + 10 * noise((30, 31, 32), dtype)
