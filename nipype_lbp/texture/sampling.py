@@ -86,8 +86,6 @@ def plane_maps(
             to = run * length + column
             for ahead in range(0, block_size(ring), block_size(coming)):
                 prefetch(coming, to + ahead)
-            if variance is not None:
-                store(plane_variance, to, spread * share)
             if codes is not None:
                 code = in_order(code)
                 if any_short_of(least, halved(doubt)):
@@ -96,7 +94,9 @@ def plane_maps(
             if variance is not None and swamped:
                 # Lane by lane, so that no result depends on which voxels share a block.
                 careful = _careful_spread(ring, places, circle, at, falls)
-                store(plane_variance, to, unless_short_of(spread, enough, careful) * share)
+                spread = unless_short_of(spread, enough, careful)
+            if variance is not None:
+                store(plane_variance, to, spread * share)
 
 
 @kernel(inline="always")
