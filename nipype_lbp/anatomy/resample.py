@@ -1,11 +1,14 @@
 """Moving images between grids, and blurring them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from nipype_lbp.anatomy.convolution import convolve
+from nipype_lbp.anatomy.interpolation import Mapping, linear, nearest
 from nipype_lbp.anatomy.volume import Grid, Volume
-from nipype_lbp.compiled import in_threads, kernel
+from nipype_lbp.compiled import in_threads
 
 FWHM_PER_SIGMA = float(np.sqrt(8 * np.log(2)))
 
@@ -36,38 +39,47 @@ def resample(
         raise ValueError(f"order must be 0 or 1, not {order}")
     to_voxels = np.linalg.inv(volume.affine)
     to_source = to_voxels @ (grid.affine if matrix is None else matrix @ grid.affine)
-    if shift is None:
-        field, to_field = np.empty((0, 0, 0, 3)), np.eye(4)
-    else:
-        field = shift.data @ to_voxels[:3, :3].T.astype(np.float32)
-        to_field = np.linalg.inv(shift.affine) @ grid.affine
-    mapping = (kernel_input(to_source, float), kernel_input(field), kernel_input(to_field, float))
+    field, to_field = np.empty((0, 0, 0, 3)), np.empty((0, 0))
+    if shift is not None:
+        field = turned(shift, to_voxels).data
+        if shift.grid.shape != grid.shape or not np.array_equal(shift.affine, grid.affine):
+            to_field = np.linalg.inv(shift.affine) @ grid.affine
+    js, ks = np.indices(grid.shape[1:], float).reshape(2, -1)
+    mapping = Mapping(
+        kernel_input(to_source, float), kernel_input(field), kernel_input(to_field, float), js, ks
+    )
     source, shape = volume.data, (*grid.shape, *volume.data.shape[3:])
     if order == 0:
-        found = np.empty(grid.shape, np.int32)
-        size = np.array(source.shape[:3])
-        in_threads(lambda start, stop: _nearest(size, *mapping, found, start, stop), len(found))
+        found = np.empty((grid.shape[0], len(js)), np.int32)
+        in_threads(partial(nearest, np.array(source.shape[:3]), mapping, found), len(found))
         rows = source.reshape(-1, *source.shape[3:])
         padded = np.concatenate([rows, np.full_like(rows[:1], fill)])
-        return Volume(padded[found], grid.affine)
+        return Volume(padded[found].reshape(shape), grid.affine)
     values = kernel_input(source.reshape(*source.shape[:3], -1))
-    out = np.empty((*grid.shape, values.shape[3]), np.float32)
-    in_threads(
-        lambda start, stop: _linear(values, *mapping, float(fill), out, start, stop), len(out)
-    )
+    out = np.empty((grid.shape[0], len(js) * values.shape[3]), np.float32)
+    in_threads(partial(linear, values, mapping, float(fill), out), len(out))
     return Volume(out.reshape(shape), grid.affine)
+
+
+def turned(vectors: Volume, matrix: np.ndarray) -> Volume:
+    """A field with the linear part of a 4x4 matrix applied to each vector."""
+    rows = vectors.data.reshape(-1, 3) @ np.ascontiguousarray(matrix[:3, :3].T, np.float32)
+    return Volume(rows.reshape(vectors.data.shape), vectors.affine)
 
 
 def smooth(volume: Volume, fwhm_mm: float | Sequence[float] | np.ndarray) -> Volume:
     """Gaussian blur, with one width or one an axis. Edge voxels continue outwards."""
-    data = np.array(volume.data, np.float32, order="C", copy=None)
+    data = np.ascontiguousarray(volume.data, np.float32)
+    out = np.empty_like(data)
     sigmas = np.asarray(fwhm_mm) / FWHM_PER_SIGMA / volume.grid.voxel_mm
     for axis, sigma in enumerate(sigmas):
         reach = int(4 * sigma + 0.5)
         if reach:
             weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-            data = _convolved(data, axis, (weights / weights.sum())[reach:].astype(np.float32))
-    return Volume(data.copy() if data is volume.data else data, volume.affine)
+            half = (weights / weights.sum())[reach:].astype(np.float32)
+            convolve(kernel_input(data), axis, half, out)
+            data = out
+    return Volume(out if data is out else data.copy(), volume.affine)
 
 
 def coarsen(volume: Volume, mm: float) -> Volume:
@@ -91,145 +103,3 @@ def coarsen(volume: Volume, mm: float) -> Volume:
         return small
     wanted = np.maximum(reached, mm)
     return resample(smooth(small, np.sqrt(wanted**2 - reached**2)), small.grid.with_spacing(wanted))
-
-
-def _convolved(data: np.ndarray, axis: int, weights: np.ndarray) -> np.ndarray:
-    lines = kernel_input(data.reshape(int(np.prod(data.shape[:axis])), -1))
-    stride = int(np.prod(data.shape[axis + 1 :]))
-    out = np.empty(lines.shape, np.float32)
-    in_threads(lambda start, stop: _convolve(lines, stride, weights, out, start, stop), len(out))
-    return out.reshape(data.shape)
-
-
-@kernel
-def _convolve(
-    lines: np.ndarray, stride: int, weights: np.ndarray, out: np.ndarray, start: int, stop: int
-) -> None:
-    """A symmetric filter along lines whose samples lie `stride` apart."""
-    length, pad = lines.shape[1], (len(weights) - 1) * stride
-    padded = np.empty(length + 2 * pad, np.float32)
-    middle = padded[pad:]
-    for index in range(start, stop):
-        line = lines[index]
-        for k in range(length):
-            middle[k] = line[k]
-        for edge in range(0, pad, stride):
-            for k in range(stride):
-                padded[edge + k] = line[k]
-                middle[length + edge + k] = line[length - stride + k]
-        for first in range(0, length, 2048):
-            centre, result = line[first : first + 2048], out[index, first : first + 2048]
-            for k in range(len(centre)):
-                result[k] = weights[0] * centre[k]
-            for tap in range(1, len(weights)):
-                weight = weights[tap]
-                before = padded[pad + first - tap * stride :]
-                after = padded[pad + first + tap * stride :]
-                for k in range(len(centre)):
-                    result[k] += weight * (before[k] + after[k])
-
-
-@kernel
-def _cell(position: float, size: int) -> tuple[np.uint64, np.uint64, np.float32]:
-    """The voxels on either side of a position, and how far it lies from the first."""
-    clamped = min(max(position, 0.0), size - 1.0)
-    low = int(clamped)
-    return np.uint64(low), np.uint64(min(low + 1, size - 1)), np.float32(clamped - low)
-
-
-@kernel
-def _within(x: float, y: float, z: float, nx: int, ny: int, nz: int) -> bool:
-    return -0.5 <= x < nx - 0.5 and -0.5 <= y < ny - 0.5 and -0.5 <= z < nz - 0.5
-
-
-@kernel
-def _interpolate_row(values: np.ndarray, at: np.ndarray, fill: float, out: np.ndarray) -> None:
-    nx, ny, nz, channels = values.shape
-    for k in range(len(at)):
-        if not _within(at[k, 0], at[k, 1], at[k, 2], nx, ny, nz):
-            for c in range(channels):
-                out[k, c] = fill
-            continue
-        x0, x1, fx = _cell(at[k, 0], nx)
-        y0, y1, fy = _cell(at[k, 1], ny)
-        z0, z1, fz = _cell(at[k, 2], nz)
-        for c in range(channels):
-            # Interpolating differences keeps a flat patch exactly flat.
-            a = values[x0, y0, z0, c] + fz * (values[x0, y0, z1, c] - values[x0, y0, z0, c])
-            b = values[x0, y1, z0, c] + fz * (values[x0, y1, z1, c] - values[x0, y1, z0, c])
-            d = values[x1, y0, z0, c] + fz * (values[x1, y0, z1, c] - values[x1, y0, z0, c])
-            e = values[x1, y1, z0, c] + fz * (values[x1, y1, z1, c] - values[x1, y1, z0, c])
-            near, far = a + fy * (b - a), d + fy * (e - d)
-            out[k, c] = near + fx * (far - near)
-
-
-@kernel
-def _affine_row(matrix: np.ndarray, i: int, j: int, at: np.ndarray) -> None:
-    for axis in range(3):
-        first, step = matrix[axis, 0] * i + matrix[axis, 1] * j + matrix[axis, 3], matrix[axis, 2]
-        for k in range(len(at)):
-            at[k, axis] = first + step * k
-
-
-@kernel
-def _locate_row(
-    to_source: np.ndarray,
-    field: np.ndarray,
-    to_field: np.ndarray,
-    i: int,
-    j: int,
-    at: np.ndarray,
-    moves: np.ndarray,
-) -> None:
-    """Fill `at` with the source positions of one row of output voxels."""
-    if field.size:
-        _affine_row(to_field, i, j, at)
-        _interpolate_row(field, at, np.float64(0), moves)
-    _affine_row(to_source, i, j, at)
-    if field.size:
-        for k in range(len(at)):
-            for axis in range(3):
-                at[k, axis] += moves[k, axis]
-
-
-@kernel
-def _linear(
-    values: np.ndarray,
-    to_source: np.ndarray,
-    field: np.ndarray,
-    to_field: np.ndarray,
-    fill: float,
-    out: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
-    at, moves = np.empty((out.shape[2], 3)), np.empty((out.shape[2], 3), np.float32)
-    for i in range(start, stop):
-        for j in range(out.shape[1]):
-            _locate_row(to_source, field, to_field, i, j, at, moves)
-            _interpolate_row(values, at, fill, out[i, j])
-
-
-@kernel
-def _nearest(
-    size: np.ndarray,
-    to_source: np.ndarray,
-    field: np.ndarray,
-    to_field: np.ndarray,
-    found: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
-    """The flat index of the nearest voxel, or -1 outside."""
-    at, moves = np.empty((found.shape[2], 3)), np.empty((found.shape[2], 3), np.float32)
-    nx, ny, nz = size[0], size[1], size[2]
-    for i in range(start, stop):
-        for j in range(found.shape[1]):
-            _locate_row(to_source, field, to_field, i, j, at, moves)
-            for k in range(len(at)):
-                # The nudge sends exact halves the same way whatever the rounding.
-                x, y, z = at[k, 0] + 1e-6, at[k, 1] + 1e-6, at[k, 2] + 1e-6
-                if _within(x, y, z, nx, ny, nz):
-                    found[i, j, k] = (int(x + 0.5) * ny + int(y + 0.5)) * nz + int(z + 0.5)
-                else:
-                    found[i, j, k] = -1

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from nipype_lbp.compiled import in_threads, kernel
 from nipype_lbp.errors import UsageError
+from nipype_lbp.lanes import MAX_LANES, block_size, floats, greater, lesser, load, store
 from nipype_lbp.texture.checks import check_choice, real_array, whole_number
 from nipype_lbp.texture.circle import Circle, make_circle
-from nipype_lbp.texture.lanes import MAX_LANES, block_size, floats, greater, lesser, load, store
 from nipype_lbp.texture.mappings import label_table, map_codes
 from nipype_lbp.texture.planes import MAX_RADIUS, Layout, advance, locate, measure
 from nipype_lbp.texture.sampling import plane_maps

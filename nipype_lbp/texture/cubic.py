@@ -8,8 +8,8 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import ArrayLike, NDArray
 
 from nipype_lbp.compiled import in_threads, kernel
+from nipype_lbp.lanes import block_size, load, no_bits, store, where_at_least
 from nipype_lbp.texture.checks import check_choice, real_array, whole_number
-from nipype_lbp.texture.lanes import block_size, load, no_bits, store, where_at_least
 from nipype_lbp.texture.mappings import label_table
 from nipype_lbp.texture.planes import MAX_RADIUS, Layout, advance, locate, measure
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nipype_lbp.compiled import kernel
-from nipype_lbp.texture.lanes import MAX_LANES
+from nipype_lbp.lanes import MAX_LANES
 
 MAX_RADIUS = 64
 

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nipype_lbp.compiled import kernel
-from nipype_lbp.texture.circle import Circle
-from nipype_lbp.texture.lanes import (
+from nipype_lbp.lanes import (
     MAX_LANES,
     any_short_of,
     block_size,
@@ -30,6 +29,7 @@ from nipype_lbp.texture.lanes import (
     widened,
     zeros,
 )
+from nipype_lbp.texture.circle import Circle
 
 
 @kernel(inline="always")

@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 MAX_LANES = 32
+FEW = 4
 
 # A call to an intrinsic leaves out its first parameter, which the decorator's own types miss.
 intrinsic: Any = extending.intrinsic
@@ -113,6 +114,24 @@ def load(typing: Any, array: Any, start: Any) -> Any:
         return builder.load(_block_pointer(context, builder, array, args), align=1)
 
     return _block(array)(array, types.intp), lower
+
+
+@intrinsic
+def load_few(typing: Any, array: Any, start: Any, count: Any) -> Any:
+    """`FEW` lanes from `array[start]` on. Those past `count` are 0, and need not exist."""
+    result = Lanes(array.dtype, FEW)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        kind, word = context.get_value_type(result), ir.IntType(32)
+        limit = _convert(context, builder, args[2], types.intp, Lanes(types.int32, FEW))
+        wanted = builder.icmp_signed("<", ir.VectorType(word, FEW)(list(range(FEW))), limit)
+        arguments = [builder.bitcast(first, kind.as_pointer()), word(1), wanted, kind(None)]
+        form = ir.FunctionType(kind, [argument.type for argument in arguments])
+        name = f"llvm.masked.load.v{FEW}f{array.dtype.bitwidth}.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, form, name), arguments)
+
+    return result(array, types.intp, types.intp), lower
 
 
 @intrinsic
