@@ -1,6 +1,5 @@
 """Turning a workflow's files into BIDS derivatives, and putting them in place."""
 
-import gzip
 import json
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from bids_app.layout import LESION_MASK, TISSUES, beside
 from bids_app.ledger import Ledger
 from bids_app.state import Step
 from nipype_lbp.anatomy.template import LABEL_NAMES
-from nipype_lbp.files import atomic
+from nipype_lbp.files import atomic, gzipped
 
 _IMAGE = {"SkullStripped": False}
 _SIDECARS: dict[str, dict[str, Any]] = {
@@ -29,7 +28,7 @@ def derivative(name: str, made: str, role: str, metadata: dict[str, Any]) -> dic
     """The content of a derivative and of the files that describe it, by name."""
     content = Path(made).read_bytes()
     if name.endswith(".gz") and not made.endswith(".gz"):
-        content = gzip.compress(content, compresslevel=1, mtime=0)
+        content = gzipped(content)
     files = {name: content}
     if "_xfm." not in name:
         sidecar = _SIDECARS.get(role, _IMAGE if name.endswith(".gz") else {}) | metadata

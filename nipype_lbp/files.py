@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from isal import igzip
+
 PARTIAL_PREFIX = ".partial-"
 
 
@@ -22,6 +24,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def gzipped(content: bytes) -> bytes:
+    """Undated, so that equal content gives equal files. ISA-L is eight times as fast as zlib."""
+    return igzip.compress(content, mtime=0)
 
 
 def write_text(path: str | Path, text: str) -> None:

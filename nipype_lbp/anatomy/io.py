@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import nibabel as nib
 import numpy as np
+from isal import igzip, isal_zlib
 from nibabel import orientations
 from nibabel.filebasedimages import ImageFileError
 from nibabel.openers import ImageOpener
@@ -18,7 +19,7 @@ from nibabel.volumeutils import array_from_file
 
 from nipype_lbp.anatomy.volume import Grid, Volume
 from nipype_lbp.errors import InputError, MissingInputError
-from nipype_lbp.files import atomic
+from nipype_lbp.files import atomic, gzipped
 
 MAX_VOXELS = 2**26
 MAX_VOXELS_IN_SERIES = 2**28
@@ -28,6 +29,11 @@ MIN_VOXEL_MM = 0.1
 
 _MM_PER_UNIT_CODE = {1: 1000.0, 3: 0.001}
 _RAS = orientations.axcodes2ornt("RAS")
+_DAMAGE = (zlib.error, isal_zlib.error, ImageFileError, HeaderDataError)
+
+
+class _Opener(ImageOpener):
+    compress_ext_map = ImageOpener.compress_ext_map | {".gz": (igzip.open, ("mode",))}
 
 
 def load_volume(path: str | Path, *, frames: bool = False) -> Volume:
@@ -79,7 +85,10 @@ def save_volume(
     image.header.set_xyzt_units(unit, "sec")
     image.header.set_slope_inter(slope, 0)
     with atomic(path) as partial:
-        image.to_filename(partial)
+        if partial.suffix == ".gz":
+            partial.write_bytes(gzipped(image.to_bytes()))
+        else:
+            image.to_filename(partial)
 
 
 def content_hash(volume: Volume) -> str:
@@ -118,7 +127,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except PermissionError as error:
         raise InputError(f"{path}: no permission to read the file") from error
-    except (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError) as error:
+    except (OSError, EOFError, ValueError, *_DAMAGE) as error:
         cause = " ".join(str(error).split())
         raise InputError(
             f"{path}: the file is truncated, damaged or not NIfTI ({cause})"
@@ -218,17 +227,17 @@ def _load(path: Path, frames: bool, keep_integers: bool) -> Volume:
     whole = keep_integers and stored.dtype.kind != "f" and not scaled
     data = np.empty((*grid.shape, count), stored.dtype.newbyteorder("=") if whole else np.float32)
     shape = tuple(int(n) for n in stored.shape[:3])
-    with _reading(path), ImageOpener(str(path)) as stream, np.errstate(all="ignore"):
+    with _reading(path), _Opener(str(path)) as stream, np.errstate(all="ignore"):
         for frame in range(count):
             offset = stored.offset + frame * math.prod(shape) * stored.dtype.itemsize
             raw = array_from_file(shape, stored.dtype, cast(Any, stream), offset, mmap=False)
             raw = orientations.apply_orientation(raw, turn)
-            # Plane by plane, the transposition stays in the processor's cache.
-            for y in range(grid.shape[1]):
-                plane = raw[:, y]
-                data[:, y, :, frame] = (
-                    plane * np.float64(stored.slope) + stored.inter if scaled else plane
-                )
+            # In planes that hold the fastest axis of both arrays, transposing stays in the cache.
+            across = 0 if turn[0, 0] == 1 else 1
+            planes = (np.moveaxis(array, across, 0) for array in (raw, data[..., frame]))
+            for plane, target in zip(*planes, strict=True):
+                near = plane.copy("K")
+                target[:] = near * np.float64(stored.slope) + stored.inter if scaled else near
         # gzip verifies its checksum only on reaching the end.
         stream.read(1)
     if not whole:

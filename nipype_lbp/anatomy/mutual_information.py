@@ -8,6 +8,9 @@ from nipype_lbp.anatomy.volume import Volume, move_points
 from nipype_lbp.compiled import kernel
 from nipype_lbp.errors import InputError
 
+# The measure, each bin's share of it for one point, and each point's gradient and intensity.
+_Measured = tuple[float, np.ndarray, np.ndarray]
+
 
 class MutualInformation:
     """Compares points of the fixed image with wherever a matrix puts them in the moving one."""
@@ -41,10 +44,15 @@ class MutualInformation:
 
     def __call__(self, matrix: np.ndarray, used: np.ndarray) -> tuple[float, np.ndarray]:
         """The measure over the `used` points, and its derivative by each entry of the matrix."""
-        value, by_voxel = _measure(
-            self.points, self._fixed, used, self._moving, self._to_voxels @ matrix, self.bins
-        )
-        return value, self._to_voxels.T @ by_voxel
+        value, logs, seen = self._measure(matrix, used)
+        return value, self._to_voxels.T @ _gradient(self.points, self._fixed, used, logs, seen)
+
+    def value(self, matrix: np.ndarray, used: np.ndarray) -> float:
+        return self._measure(matrix, used)[0]
+
+    def _measure(self, matrix: np.ndarray, used: np.ndarray) -> _Measured:
+        to_voxels = self._to_voxels @ matrix
+        return _measure(self.points, self._fixed, used, self._moving, to_voxels, self.bins)
 
 
 def robust_range(values: np.ndarray) -> tuple[float, float]:
@@ -72,19 +80,20 @@ def _inside(points: np.ndarray, matrix: np.ndarray, shape: np.ndarray) -> np.nda
     return inside
 
 
-@kernel
+@kernel(inline="always")
 def _sample(image: np.ndarray, x: float, y: float, z: float) -> tuple[float, float, float, float]:
     """The interpolated value and its gradient. Edge voxels continue outwards."""
     nx, ny, nz = image.shape
     cx, cy = min(max(x, 0.0), nx - 1.0001), min(max(y, 0.0), ny - 1.0001)
     cz = min(max(z, 0.0), nz - 1.0001)
-    i, j, k = int(cx), int(cy), int(cz)
-    fx, fy, fz = cx - i, cy - j, cz - k
-    za, zb = image[i, j, k + 1] - image[i, j, k], image[i, j + 1, k + 1] - image[i, j + 1, k]
-    zc = image[i + 1, j, k + 1] - image[i + 1, j, k]
-    zd = image[i + 1, j + 1, k + 1] - image[i + 1, j + 1, k]
-    a, b = image[i, j, k] + fz * za, image[i, j + 1, k] + fz * zb
-    c, d = image[i + 1, j, k] + fz * zc, image[i + 1, j + 1, k] + fz * zd
+    fx, fy, fz = cx - np.trunc(cx), cy - np.trunc(cy), cz - np.trunc(cz)
+    # Unsigned indices spare the tests for negative ones.
+    i, j, k, one = np.uint64(int(cx)), np.uint64(int(cy)), np.uint64(int(cz)), np.uint64(1)
+    i1, j1, k1 = i + one, j + one, k + one
+    za, zb = image[i, j, k1] - image[i, j, k], image[i, j1, k1] - image[i, j1, k]
+    zc, zd = image[i1, j, k1] - image[i1, j, k], image[i1, j1, k1] - image[i1, j1, k]
+    a, b = image[i, j, k] + fz * za, image[i, j1, k] + fz * zb
+    c, d = image[i1, j, k] + fz * zc, image[i1, j1, k] + fz * zd
     near, far = a + fy * (b - a), c + fy * (d - c)
     z_near, z_far = za + fy * (zb - za), zc + fy * (zd - zc)
     return (
@@ -103,7 +112,7 @@ def _measure(
     moving: np.ndarray,
     matrix: np.ndarray,
     bins: int,
-) -> tuple[float, np.ndarray]:
+) -> _Measured:
     """Mattes' estimate, with a quadratic window over the moving image's intensities."""
     joint, seen, count = np.zeros((bins, bins)), np.empty((len(points), 4)), 0
     for n in range(len(points)):
@@ -135,7 +144,13 @@ def _measure(
                 ratio = joint[row, column] * count / (rows[row] * columns[column])
                 logs[row, column] = np.log(ratio) / count
                 total += joint[row, column] * logs[row, column]
+    return total, logs, seen
 
+
+@kernel
+def _gradient(
+    points: np.ndarray, fixed: np.ndarray, used: np.ndarray, logs: np.ndarray, seen: np.ndarray
+) -> np.ndarray:
     gradient = np.zeros((4, 4))
     for n in range(len(points)):
         if used[n]:
@@ -152,4 +167,4 @@ def _measure(
                 gradient[axis, 1] += pull * points[n, 1]
                 gradient[axis, 2] += pull * points[n, 2]
                 gradient[axis, 3] += pull
-    return total, gradient
+    return gradient

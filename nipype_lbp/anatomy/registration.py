@@ -111,7 +111,7 @@ def _search(fixed: Volume, moving: Volume, mask: Volume | None, dof: int) -> np.
     def score(matrix: np.ndarray) -> float:
         used = measure.overlap(matrix)
         # A small overlap is easy to match by chance.
-        return measure(matrix, used)[0] * min(used.mean() / 0.7, 1)
+        return measure.value(matrix, used) * min(used.mean() / 0.7, 1)
 
     source, target = _head_centre(fixed, mask), _head_centre(moving, None)
     # The template is about a tenth larger than most heads.

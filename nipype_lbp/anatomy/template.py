@@ -86,7 +86,10 @@ def _stored(name: str) -> Volume:
 
 @cache
 def _intensities(name: str, mm: float) -> Volume:
-    return _frozen(resample(smooth(_stored(name), np.sqrt(max(mm**2 - 1, 0))), grid(mm)))
+    stored = _stored(name)
+    if stored.grid == grid(mm):
+        return stored
+    return _frozen(resample(smooth(stored, np.sqrt(max(mm**2 - 1, 0))), grid(mm)))
 
 
 @cache

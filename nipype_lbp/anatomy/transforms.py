@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 from nibabel.affines import from_matvec
 
-from nipype_lbp.anatomy.resample import resample
+from nipype_lbp.anatomy.resample import resample, turned
 from nipype_lbp.anatomy.volume import Grid, Volume, move_points
 from nipype_lbp.errors import InputError
 from nipype_lbp.files import atomic, write_text
@@ -51,9 +51,7 @@ class Normalisation:
 
     def to_template(self, volume: Volume, grid: Grid, *, order: int = 1, fill: float = 0) -> Volume:
         """A volume in the scan's world, on a grid in the template's."""
-        shift = self.displacement
-        if shift is not None:
-            shift = Volume(shift.data @ self.affine[:3, :3].T.astype(np.float32), shift.affine)
+        shift = None if self.displacement is None else turned(self.displacement, self.affine)
         return resample(volume, grid, self.affine, order=order, fill=fill, shift=shift)
 
     def to_native(self, template_volume: Volume, grid: Grid, *, order: int = 1) -> Volume:

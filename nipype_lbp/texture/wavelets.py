@@ -1,6 +1,6 @@
 """Bhasin's 3D discrete wavelet transform and Kale's 2D stationary one, through PyWavelets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pywt
@@ -78,7 +78,7 @@ def swt_statistics(
             f"{levels} levels need sides that are multiples of {2**levels}, not {pixels.shape}"
         )
     values = []
-    for approximation, details in reversed(pywt.swt2(pixels, _wavelet(wavelet), levels)):
+    for approximation, details in _swt_levels(pixels, _wavelet(wavelet), levels):
         noise = _ROUNDING * np.abs(approximation).max()
         for band in (approximation, *details):
             if np.ptp(band) > noise:
@@ -87,6 +87,18 @@ def swt_statistics(
                 level = band.mean() if band is approximation and statistic != "sd" else 0.0
                 values.append(_SWT_STATISTICS[statistic](np.full(band.shape, level)))
     return np.array(values)
+
+
+def _swt_levels(
+    image: NDArray, wavelet: pywt.Wavelet, levels: int
+) -> Iterator[tuple[NDArray, list[NDArray]]]:
+    """What `pywt.swt2` gives, finest first, without multiplying by the zeros between its taps."""
+    rows, columns = image.shape
+    for step in 2 ** np.arange(levels):
+        phases = image.reshape(rows // step, step, columns // step, step)
+        (bands,) = pywt.swtn(phases, wavelet, 1, axes=(0, 2))
+        image, *details = (bands[name].reshape(rows, columns) for name in ("aa", "da", "ad", "dd"))
+        yield image, details
 
 
 def _wavelet(name: str) -> pywt.Wavelet:
