@@ -5,6 +5,7 @@ Workers are new interpreters: unlike those of `multiprocessing`, they inherit no
 and never run the caller's main script, which Nipype's cluster plugins do not guard.
 """
 
+import gc
 import os
 import signal
 import subprocess
@@ -70,7 +71,10 @@ def _environment(threads: int) -> dict[str, str]:
     # BLAS always gets one thread, since its sums vary with the number.
     blas = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
     others = ("NUMBA_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS")
+    # With these, glibc keeps a freed image's memory for the next, which Linux need not zero again.
+    reuse = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
     return {
+        **reuse,
         **os.environ,
         **dict.fromkeys(blas, "1"),
         **dict.fromkeys(others, str(threads)),
@@ -125,6 +129,8 @@ def serve(descriptor: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
     connection = Connection(descriptor)
+    # Imports make many objects and no garbage. Collecting it is mostly left for the end of a job.
+    gc.set_threshold(100_000)
     with suppress(EOFError, ConnectionError):
         function = connection.recv()
         while True:
@@ -134,6 +140,7 @@ def serve(descriptor: int) -> None:
             except Exception as error:
                 error.add_note(traceback.format_exc())
                 connection.send((None, error))
+            gc.collect()
 
 
 def _die_with_parent(lifeline: int) -> None:

@@ -28,7 +28,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 def gzipped(content: bytes) -> bytes:
     """Undated, so that equal content gives equal files. ISA-L is eight times as fast as zlib."""
-    return igzip.compress(content, mtime=0)
+    return igzip.compress(content, compresslevel=2, mtime=0)
 
 
 def write_text(path: str | Path, text: str) -> None:

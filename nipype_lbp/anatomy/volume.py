@@ -71,6 +71,11 @@ class Volume:
         return Volume(self.data[box], self.grid.cropped(box).affine)
 
 
+def as_float(volume: Volume) -> Volume:
+    """For a volume that is resampled often, which would otherwise be converted each time."""
+    return Volume(volume.data.astype(np.float32, copy=False), volume.affine)
+
+
 def bounding_box(mask: np.ndarray, margin: int = 0) -> tuple[slice, ...]:
     """The smallest box that holds a mask that is not empty, widened by `margin` voxels."""
     found = [np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]

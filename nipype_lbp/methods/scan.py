@@ -1,6 +1,7 @@
 """A preprocessed scan, in the spaces in which methods measure it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from nipype_lbp.anatomy import template
 from nipype_lbp.anatomy.resample import resample, smooth
 from nipype_lbp.anatomy.transforms import Normalisation
-from nipype_lbp.anatomy.volume import Grid, Volume
+from nipype_lbp.anatomy.volume import Grid, Volume, as_float
 from nipype_lbp.errors import InputError
 from nipype_lbp.methods.base import NoFeatures
 from nipype_lbp.texture import interior
@@ -31,9 +32,13 @@ class Placed:
         """Interpolated linearly, once. `upright` turns the scan to the template's axes, `affine`
         also scales and shears it, and `template` also warps it."""
         if space == "template":
-            return self.normalisation.to_template(self.volume, grid, fill=fill).data
+            return self.normalisation.to_template(self._floats, grid, fill=fill).data
         matrix = self.normalisation.rigid if space == "upright" else self.normalisation.affine
-        return resample(self.volume, grid, matrix, fill=fill).data
+        return resample(self._floats, grid, matrix, fill=fill).data
+
+    @cached_property
+    def _floats(self) -> Volume:
+        return as_float(self.volume)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ from scipy import ndimage
 
 from nipype_lbp.anatomy import template
 from nipype_lbp.anatomy.resample import resample
-from nipype_lbp.anatomy.volume import Volume, move_points
+from nipype_lbp.anatomy.volume import Volume, as_float, move_points
 from nipype_lbp.reports import colours, slices
 from nipype_lbp.reports.blocks import ColourBar, Panel, number
 from nipype_lbp.reports.canvas import Canvas
-from nipype_lbp.reports.slices import as_float
 
 TEMPLATE_WHITE = 125  # above its brightest tissue, so that colours stand out
 # A map of fewer millilitres is scattered specks, which would not be seen at their true size.

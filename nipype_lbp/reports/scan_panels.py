@@ -11,12 +11,12 @@ from nipype_lbp.anatomy import template
 from nipype_lbp.anatomy.io import load_map, load_mask
 from nipype_lbp.anatomy.resample import resample
 from nipype_lbp.anatomy.transforms import BRAIN_CENTRE, Normalisation
-from nipype_lbp.anatomy.volume import Volume, move_points
+from nipype_lbp.anatomy.volume import Volume, as_float, move_points
 from nipype_lbp.reports import slices
 from nipype_lbp.reports.blocks import Panel
 from nipype_lbp.reports.canvas import Canvas
 from nipype_lbp.reports.scan_view import ScanView
-from nipype_lbp.reports.slices import Mosaic, Sampler, as_float
+from nipype_lbp.reports.slices import Mosaic, Sampler
 from nipype_lbp.reports.texture_panels import mri_texture, pet_texture
 
 RED, BLUE, YELLOW = "#ff3326", "#1a9bff", "#ffe600"

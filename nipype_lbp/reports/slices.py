@@ -95,8 +95,3 @@ def through(points: np.ndarray, weights: np.ndarray, mm: float) -> Mosaic:
         wanted = dict.fromkeys([*np.rint(levels).astype(int).tolist(), *usual])
         positions[axis] = tuple(sorted(list(wanted)[: len(usual)]))
     return overview(mm, positions)
-
-
-def as_float(volume: Volume) -> Volume:
-    """Converted once, and not again for each cut."""
-    return Volume(volume.data.astype(np.float32, copy=False), volume.affine)
