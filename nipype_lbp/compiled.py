@@ -10,6 +10,8 @@ from functools import partial
 from typing import Any
 
 import numba
+import numpy as np
+from numpy.typing import NDArray
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -21,6 +23,13 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:
         return numba.njit(function, **options)
+
+
+@kernel(inline="always")
+def copy_run(source: NDArray, start: int, target: NDArray, to: int, count: int) -> None:
+    # Unsigned indices cannot wrap round, which lets the loop vectorise.
+    for index in range(count):
+        target[np.uint64(to + index)] = source[np.uint64(start + index)]
 
 
 def check_shapes(*pairs: tuple[Any, tuple[int, ...]]) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from nipype_lbp.compiled import in_threads, kernel
+from nipype_lbp.compiled import copy_run, in_threads, kernel
 from nipype_lbp.lanes import block_size, load, put
 
 # Columns filtered together. With the rows that the filter spans, they stay in the cache.
@@ -38,10 +38,10 @@ def _tiles(
         pad = reach * width
         pieces, length = (1, rows * width) if width == columns else (rows, width)
         for piece in range(pieces):
-            _copy(data, first + piece * columns, padded, pad + piece * width, length)
+            copy_run(data, first + piece * columns, padded, pad + piece * width, length)
         for row in range(reach):
-            _copy(padded, pad, padded, row * width, width)
-            _copy(padded, pad + (rows - 1) * width, padded, pad + (rows + row) * width, width)
+            copy_run(padded, pad, padded, row * width, width)
+            copy_run(padded, pad + (rows - 1) * width, padded, pad + (rows + row) * width, width)
         for at in range(pad, pad + rows * width, 2 * block):
             # Two sums, so that neither waits for its last addition.
             one, two = load(padded, at) * weights[0], load(padded, at + block) * weights[0]
@@ -52,11 +52,4 @@ def _tiles(
             put(result, at, one)
             put(result, at + block, two)
         for piece in range(pieces):
-            _copy(result, pad + piece * width, out, first + piece * columns, length)
-
-
-@kernel
-def _copy(source: np.ndarray, start: int, target: np.ndarray, to: int, count: int) -> None:
-    # Unsigned indices spare the test for negative ones, which would keep the loop scalar.
-    for n in range(count):
-        target[np.uint64(to + n)] = source[np.uint64(start + n)]
+            copy_run(result, pad + piece * width, out, first + piece * columns, length)

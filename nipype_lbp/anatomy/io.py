@@ -29,7 +29,15 @@ MIN_VOXEL_MM = 0.1
 
 _MM_PER_UNIT_CODE = {1: 1000.0, 3: 0.001}
 _RAS = orientations.axcodes2ornt("RAS")
-_DAMAGE = (zlib.error, isal_zlib.error, ImageFileError, HeaderDataError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    zlib.error,
+    isal_zlib.error,
+    ImageFileError,
+    HeaderDataError,
+)
 
 
 class _Opener(ImageOpener):
@@ -127,7 +135,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except PermissionError as error:
         raise InputError(f"{path}: no permission to read the file") from error
-    except (OSError, EOFError, ValueError, *_DAMAGE) as error:
+    except _DAMAGE as error:
         cause = " ".join(str(error).split())
         raise InputError(
             f"{path}: the file is truncated, damaged or not NIfTI ({cause})"

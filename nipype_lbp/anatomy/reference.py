@@ -4,9 +4,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt as distance
 
 from nipype_lbp.anatomy import template
+from nipype_lbp.anatomy.io import load_map
 from nipype_lbp.anatomy.labels import DEEP_GREY, REGIONS, WHITE_STRUCTURES
 from nipype_lbp.anatomy.levels import Levels, tissue_levels
 from nipype_lbp.anatomy.resample import resample, smooth
@@ -31,8 +31,7 @@ def priors() -> Volume:
 @cache
 def depth() -> np.ndarray:
     """Distance in mm below the surface of the brain mask; negative outside it."""
-    inside = np.pad(template.brain_mask(2).data, _PAD)
-    return np.where(inside, 2 * distance(inside) - 1, 1 - 2 * distance(~inside)).astype(np.float32)
+    return load_map(template.FOLDER / "depth.nii.gz").data
 
 
 @cache

@@ -1,5 +1,6 @@
 """Moving images between grids, and blurring them."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -37,6 +38,8 @@ def resample(
     """
     if order not in (0, 1):
         raise ValueError(f"order must be 0 or 1, not {order}")
+    if math.prod(volume.grid.shape) >= 2**31:
+        raise ValueError(f"{volume.grid.shape} voxels are too many to index in 32 bits")
     to_voxels = np.linalg.inv(volume.affine)
     to_source = to_voxels @ (grid.affine if matrix is None else matrix @ grid.affine)
     field, to_field = np.empty((0, 0, 0, 3)), np.empty((0, 0))

@@ -90,30 +90,35 @@ def _square_maps(volume: NDArray, axes: tuple[int, ...]) -> tuple[NDArray[np.uin
 
 
 def _sweep(sweep: Callable[..., None], layout: Layout, neighbours: NDArray, *rest: Any) -> None:
-    steps = layout.steps(np.vstack([neighbours, (0, 0, 0)]))
+    # The centre comes last, and twice, since `_compare` reads eight places even to use six.
+    steps = layout.steps(np.vstack([neighbours, (0, 0, 0), (0, 0, 0)]))
     in_threads(lambda start, stop: sweep(layout.volume, steps, start, stop, *rest), layout.planes)
 
 
 @kernel
+def _bits(count: int) -> NDArray:
+    """Given constants, the compiler would narrow each comparison to bytes, and not their sum."""
+    return (1 << np.arange(8)) & ((1 << count) - 1)
+
+
+@kernel
 def _compare(
-    ring: NDArray, places: NDArray, first: int, count: int, walk: tuple, codes: NDArray
+    ring: NDArray, places: NDArray, first: int, bits: NDArray, walk: tuple, codes: NDArray
 ) -> None:
-    """One plane's comparisons of the last place with up to eight others, a bit each."""
+    """One plane's comparisons of the last place with six or eight others, a bit each."""
     runs, length, pitch = walk
     # A tuple stays in registers, where an array would be read again after every store.
-    middle, others = (
-        places[-1],
-        _as_tuple(places[np.minimum(first + np.arange(8), len(places) - 1)], 8),
-    )
+    middle, others = places[-1], _as_tuple(places[first:], 8)
+    values = _as_tuple(bits, 8)
     for run in range(runs):
         for column in range(0, length, block_size(ring)):
             at = run * pitch + column
             centre = load(ring, middle + at)
             code = no_bits(centre)
             for bit in range(8):
-                if bit < count:
+                if bit < 6 or values[7]:
                     neighbour = load(ring, others[bit] + at)
-                    code = code | where_at_least(neighbour, centre, np.uint8(1 << bit))
+                    code = code | where_at_least(neighbour, centre, values[bit])
             store(codes, run * length + column, code)
 
 
@@ -121,21 +126,23 @@ def _compare(
 def _byte_codes(volume: NDArray, steps: NDArray, start: int, stop: int, maps: NDArray) -> None:
     reach, size, walk = measure(volume.shape, steps)
     ring, places = np.zeros(size, volume.dtype), np.empty(len(steps), np.intp)
+    bits = _bits(np.intp(8))
     for plane in range(start, stop):
         advance(ring, volume, reach, plane, plane == start)
         locate(steps, volume.shape, reach, plane, places)
         for index in range(len(maps)):
-            _compare(ring, places, 8 * index, np.intp(8), walk, maps[index, plane])
+            _compare(ring, places, 8 * index, bits, walk, maps[index, plane])
 
 
 @kernel
 def _groups(volume: NDArray, steps: NDArray, start: int, stop: int, groups: NDArray) -> None:
     reach, size, walk = measure(volume.shape, steps)
     ring, places = np.zeros(size, volume.dtype), np.empty(len(steps), np.intp)
+    bits = _bits(np.intp(6))
     for plane in range(start, stop):
         advance(ring, volume, reach, plane, plane == start)
         locate(steps, volume.shape, reach, plane, places)
-        _compare(ring, places, np.intp(0), np.intp(6), walk, groups[plane])
+        _compare(ring, places, np.intp(0), bits, walk, groups[plane])
         _group(groups[plane])
 
 
@@ -163,15 +170,14 @@ def _long_codes(
 ) -> None:
     reach, size, walk = measure(volume.shape, steps)
     ring, places = np.zeros(size, volume.dtype), np.empty(len(steps), np.intp)
+    bits = _bits(np.intp(6))
     parts = np.empty((3, result.shape[1]), np.uint8)
-    codes = np.empty(result.shape[1], np.uint32)
     for plane in range(start, stop):
         advance(ring, volume, reach, plane, plane == start)
         locate(steps, volume.shape, reach, plane, places)
         for part in range(3):
-            _compare(ring, places, 6 * part, np.intp(6), walk, parts[part])
-        for index in range(len(codes)):
-            codes[index] = parts[0, index] | parts[1, index] << 6 | parts[2, index] << 12
+            _compare(ring, places, 6 * part, bits, walk, parts[part])
         labels = result[plane]
-        for index in range(len(codes)):
-            labels[index] = table[codes[index]] if len(table) else codes[index]
+        for index in range(len(labels)):
+            code = np.uint32(parts[0, index] | parts[1, index] << 6 | parts[2, index] << 12)
+            labels[index] = table[code] if len(table) else code

@@ -7,7 +7,7 @@ There each neighbour is a fixed distance from its centre, so the kernels need no
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nipype_lbp.compiled import kernel
+from nipype_lbp.compiled import copy_run, kernel
 from nipype_lbp.lanes import MAX_LANES
 
 MAX_RADIUS = 64
@@ -65,13 +65,6 @@ def measure(shape: tuple[int, int, int], steps: NDArray) -> tuple:
     return (deep, high, wide), size, walk
 
 
-@kernel(inline="always")
-def _copy(source: NDArray, start: int, target: NDArray, to: int, count: int) -> None:
-    # Unsigned indices cannot wrap round, which lets the loop vectorise.
-    for index in range(count):
-        target[np.uint64(to + index)] = source[np.uint64(start + index)]
-
-
 @kernel
 def advance(ring: NDArray, volume: NDArray, reach: tuple, plane: int, fresh: bool) -> tuple:
     """Bring in what `plane` needs: every plane within reach if `fresh`, else the furthest.
@@ -87,7 +80,7 @@ def advance(ring: NDArray, volume: NDArray, reach: tuple, plane: int, fresh: boo
         to = wanted % (2 * deep + 1) * (rows + 2 * high) * pitch
         for row in range(-high, rows + high):
             start = (first_row + min(max(row, 0), rows - 1)) * columns
-            _copy(flat, start, ring, to + wide, columns)
+            copy_run(flat, start, ring, to + wide, columns)
             for margin in range(wide):
                 ring[np.uint64(to + margin)] = flat[np.uint64(start)]
                 ring[np.uint64(to + wide + columns + margin)] = flat[np.uint64(start + columns - 1)]

@@ -154,6 +154,22 @@ def test_a_flipped_bit_is_noticed(tmp_path):
         load_volume(tmp_path / "scan.nii.gz")
 
 
+def test_a_flipped_bit_in_compressed_data_never_changes_the_image(tmp_path):
+    large = nib.Nifti1Image(np.random.default_rng(0).integers(0, 99, (40,) * 3, "i2"), np.eye(4))
+    packed, path = gzip.compress(large.to_bytes()), tmp_path / "scan.nii.gz"
+    for place in range(10, len(packed), 997):
+        path.write_bytes(packed[:place] + bytes([packed[place] ^ 4]) + packed[place + 1 :])
+        with pytest.raises(InputError, match="damaged"):
+            load_volume(path)
+
+
+def test_gzip_in_several_members_with_padding_is_read_whole(tmp_path):
+    content, path = image().to_bytes(), tmp_path / "parts.nii.gz"
+    path.write_bytes(gzip.compress(content[:1000]) + gzip.compress(content[1000:]) + bytes(512))
+    plain = load_volume(written(tmp_path, image(), "plain.nii"))
+    np.testing.assert_array_equal(load_volume(path).data, plain.data)
+
+
 def test_a_dangling_link_says_that_content_is_not_fetched(tmp_path):
     (tmp_path / "scan.nii.gz").symlink_to(".git/annex/objects/absent")
     with pytest.raises(InputError, match="not fetched"):

@@ -26,6 +26,45 @@ def test_resampling_agrees_with_scipy(shape, seed, order):
     np.testing.assert_allclose(found.data, wanted, atol=1e-5)
 
 
+@given(st.integers(1, 9), st.integers(0, 999), st.booleans())
+def test_a_warp_of_any_number_of_channels_agrees_with_scipy(channels, seed, field_on_grid):
+    random = np.random.default_rng(seed)
+    volume = Volume(random.random((9, 12, 11, channels)), np.diag([2.0, 3, 2, 1]))
+    # A plane of this grid is longer than one of the kernel's runs.
+    grid = Grid((3, 23, 19), pose(random.uniform(-9, 9, 3), (4, 2, 2)))
+    bend = random.normal(0, 0.1, (3, 3))
+    lattice = grid if field_on_grid else grid.padded(6).with_spacing(2.5)
+    shift = Volume((centres(lattice) @ bend).astype(np.float32), lattice.affine)
+    at = move_points(np.linalg.inv(volume.affine), centres(grid) + centres(grid) @ bend)
+    wanted = np.stack(
+        [
+            ndimage.map_coordinates(part, at.T, order=1, mode="nearest").T
+            for part in np.moveaxis(volume.data, 3, 0)
+        ],
+        axis=-1,
+    )
+    beyond = np.maximum(-0.5 - at, at + 0.5 - volume.grid.shape).max(axis=-1)
+    wanted[beyond > 0] = -7
+    clear = np.abs(beyond) > 1e-4
+    found = resample(volume, grid, shift=shift, fill=-7).data
+    np.testing.assert_allclose(found[clear], wanted[clear], atol=1e-4)
+
+
+def test_the_last_voxel_reads_nothing_beyond_it():
+    data = np.ones((2, 3, 3))
+    data[1, 0], data[:, :, 0] = np.nan, np.nan
+    corner = Grid((1, 1, 1), pose((0, 0, 0), (0, 2.25, 2.25)))
+    assert resample(Volume(data, np.eye(4)), corner).data.item() == 1
+
+
+def test_smoothing_crosses_tiles_and_leaves_its_input_alone():
+    data = np.random.default_rng(0).random((9, 31, 301), np.float32)
+    before = data.copy()
+    found = smooth(Volume(data, np.eye(4)), 2 * 2.354820045).data
+    np.testing.assert_allclose(found, ndimage.gaussian_filter(before, 2, mode="nearest"), atol=1e-5)
+    np.testing.assert_array_equal(data, before)
+
+
 def test_flat_stays_exactly_flat_and_labels_keep_their_type():
     grid = Grid((6, 6, 6), pose((10, 20, 30), (8, 8, 8)))
     flat = resample(Volume(np.full((20, 20, 20), 0.1, np.float32), np.eye(4)), grid)

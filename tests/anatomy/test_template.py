@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
-from nipype_lbp.anatomy import template
+from nipype_lbp.anatomy import reference, template
 from nipype_lbp.anatomy.volume import move_points
 from tests.anatomy.phantoms import sampled
 
@@ -14,6 +15,15 @@ def test_the_images_agree(mm):
     np.testing.assert_allclose(sum(p.data for p in template.priors(mm)), mask.data, atol=1e-5)
     np.testing.assert_array_equal(template.parcels(mm).data > 0, mask.data)
     assert not template.head(mm).data.flags.writeable
+
+
+def test_the_stored_depth_is_the_distance_to_the_masks_surface():
+    depth, inside = reference.depth(), np.pad(template.brain_mask(2).data, 6)
+    np.testing.assert_array_equal(depth > 0, inside)
+    for side in (inside, ~inside):
+        voxels = np.argwhere(side)[::9973]
+        steps, _ = KDTree(np.argwhere(~side)).query(voxels)
+        np.testing.assert_allclose(np.abs(depth[tuple(voxels.T)]), 2 * steps - 1, rtol=1e-6)
 
 
 def test_each_label_lies_on_its_side():
