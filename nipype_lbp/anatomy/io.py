@@ -29,7 +29,8 @@ MIN_VOXEL_MM = 0.1
 
 _MM_PER_UNIT_CODE = {1: 1000.0, 3: 0.001}
 _RAS = orientations.axcodes2ornt("RAS")
-_DAMAGE = (
+# isal's stubs declare its exception class as an instance.
+_DAMAGE: Any = (
     OSError,
     EOFError,
     ValueError,
