@@ -10,6 +10,8 @@ from nipype import MapNode, Node, Workflow
 
 from nipype_lbp.interfaces import Classify, ExtractFeatures, NormalisePet
 
+if "--" not in sys.argv[3:-1]:
+    sys.exit(__doc__)
 work_dir, *files = sys.argv[1:]
 controls = files.index("--")
 scans = [str(Path(file).absolute()) for file in files if file != "--"]

@@ -13,9 +13,9 @@ from nipype_lbp.tables import read_table
 _COLUMNS = {
     ("auc_within_site", "cv"): "AUC within site",
     ("auc_within_site", "external"): "AUC within site",
-    ("auc_within_site", "site"): "Within an\nunseen site",
-    ("auc", "cv"): "AUC",
-    ("auc", "external"): "AUC",
+    ("auc_within_site", "site"): "AUC within an\nunseen site",
+    ("auc", "cv"): "Overall\nAUC",
+    ("auc", "external"): "Overall\nAUC",
     ("balanced_accuracy", "cv"): "Balanced\naccuracy",
     ("balanced_accuracy", "external"): "Balanced\naccuracy",
 }

@@ -84,6 +84,7 @@ class Tile:
     text: str
     detail: str = ""
     hint: str = ""
+    limits: str = ""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class Section:
 
     @property
     def quality(self) -> list[Tile]:
-        return quality_tiles(self.scan.qc)
+        return quality_tiles(self.scan.qc, self.scan.modality)
 
 
 def write_participant_report(path: str | Path, participant: str, scans: Sequence[ScanView]) -> None:

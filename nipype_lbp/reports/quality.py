@@ -1,7 +1,9 @@
 """QC figures in plain words."""
 
+import math
 from collections.abc import Mapping
 
+from nipype_lbp.anatomy import flair, pet_qc, qc
 from nipype_lbp.reports.blocks import Tile, number
 
 # In the order shown. Any other figure follows, under its own key.
@@ -29,11 +31,27 @@ NAMES = {
         for lobe in ("frontal", "parietal", "temporal", "occipital", "other")
     },
 }
+_LIMITS = {"T1w": qc.LIMITS, "FLAIR": flair.LIMITS, "pet": pet_qc.LIMITS}
 
 
-def quality_tiles(figures: Mapping[str, float]) -> list[Tile]:
+def quality_tiles(figures: Mapping[str, float], modality: str) -> list[Tile]:
     keys = [key for key in NAMES if key in figures] + sorted(set(figures) - set(NAMES))
     return [
-        Tile(NAMES.get(key, key), number(figures[key]), "ml" if key.endswith("_ml") else "", key)
+        Tile(
+            NAMES.get(key, key),
+            number(figures[key]),
+            "ml" if key.endswith("_ml") else "",
+            key,
+            _limits(key, modality),
+        )
         for key in keys
     ]
+
+
+def _limits(key: str, modality: str) -> str:
+    if key not in _LIMITS[modality]:
+        return ""
+    low, high, _ = _LIMITS[modality][key]
+    if high == math.inf:
+        return f"needs {low:g} or more"
+    return f"needs {high:g} or less" if low == -math.inf else f"needs {low:,g} to {high:,g}"

@@ -11,6 +11,7 @@ from nipype_lbp.anatomy.transforms import Normalisation
 from nipype_lbp.anatomy.volume import Volume, move_points
 from nipype_lbp.reports import slices
 from nipype_lbp.reports.participant import ScanView, write_participant_report
+from nipype_lbp.reports.quality import quality_tiles
 from tests.reports import simulated
 from tests.reports.page import figure, parse, pixels, words
 from tests.reports.simulated import HOSTILE
@@ -29,6 +30,17 @@ def test_each_scan_gets_its_figures_or_its_reason(participant_report):
     assert "Grey matter612 ml" in words(t1w)
     assert f"truncated {HOSTILE}" in words(failed)
     assert not page.xpath("//script")
+
+
+def test_a_qc_figure_is_shown_with_the_limits_of_its_modality():
+    figures = {"template_fit": 0.6, "brain_ml": 1400, "gm_ml": 600}
+    assert [tile.limits for tile in quality_tiles(figures, "T1w")] == [
+        "needs 0.2 or more",
+        "needs 750 to 2,400",
+        "",
+    ]
+    assert quality_tiles(figures, "pet")[0].limits == "needs 0.55 or more"
+    assert quality_tiles({"csf_wm_ratio": 0.3}, "FLAIR")[0].limits == "needs 0.85 or less"
 
 
 @pytest.mark.parametrize(
