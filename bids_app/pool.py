@@ -129,7 +129,7 @@ def serve(descriptor: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
     connection = Connection(descriptor)
-    # Imports make many objects and no garbage. Collecting it is mostly left for the end of a job.
+    # Imports make many lasting objects, so the search for cycles mostly waits for the end of a job.
     gc.set_threshold(100_000)
     with suppress(EOFError, ConnectionError):
         function = connection.recv()

@@ -32,6 +32,13 @@ def copy_run(source: NDArray, start: int, target: NDArray, to: int, count: int) 
         target[np.uint64(to + index)] = source[np.uint64(start + index)]
 
 
+def kernel_input(array: NDArray, dtype: type = np.float32) -> NDArray:
+    """A contiguous read-only view, so that a kernel is compiled for one kind of array only."""
+    view: NDArray = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
 def check_shapes(*pairs: tuple[Any, tuple[int, ...]]) -> None:
     """Kernels check no bounds, so arrays from a file are compared with the shapes they need."""
     for array, shape in pairs:

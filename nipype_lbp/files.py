@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from isal import igzip
+from zlib_ng import zlib_ng
 
 PARTIAL_PREFIX = ".partial-"
+_GZIP = 16 + zlib_ng.MAX_WBITS
 
 
 @contextmanager
@@ -27,8 +28,12 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 
 def gzipped(content: bytes) -> bytes:
-    """Undated, so that equal content gives equal files. ISA-L is eight times as fast as zlib."""
-    return igzip.compress(content, compresslevel=2, mtime=0)
+    """Undated, so that equal content gives equal files.
+
+    Images repeat little but runs of one byte, so seeking only those is faster and packs as well.
+    """
+    packer = zlib_ng.compressobj(1, wbits=_GZIP, strategy=zlib_ng.Z_RLE)
+    return packer.compress(content) + packer.flush()
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -15,14 +15,16 @@ _TILE = 288
 def convolve(data: np.ndarray, axis: int, weights: np.ndarray, out: np.ndarray) -> None:
     """`weights` run from the centre outwards. Both arrays are C-ordered float32, and may be one."""
     shape = math.prod(data.shape[:axis]), data.shape[axis], math.prod(data.shape[axis + 1 :])
-    tiles = shape[0] * -(-shape[2] // _TILE)
-    in_threads(partial(_tiles, data.ravel(), shape, weights, out.ravel()), tiles)
+    abreast = math.ceil(shape[2] / _TILE)
+    work = partial(_tiles, data.ravel(), shape, abreast, weights, out.ravel())
+    in_threads(work, shape[0] * abreast)
 
 
 @kernel
 def _tiles(
     data: np.ndarray,
     shape: tuple[int, int, int],
+    abreast: int,
     weights: np.ndarray,
     out: np.ndarray,
     start: int,
@@ -33,7 +35,7 @@ def _tiles(
     padded = np.zeros((rows + 2 * reach) * min(columns, _TILE) + 2 * block, np.float32)
     result = np.empty_like(padded)
     for tile in range(start, stop):
-        layer, across = divmod(tile, -(-columns // _TILE))
+        layer, across = divmod(tile, abreast)
         first, width = layer * rows * columns + across * _TILE, min(columns - across * _TILE, _TILE)
         pad = reach * width
         pieces, length = (1, rows * width) if width == columns else (rows, width)

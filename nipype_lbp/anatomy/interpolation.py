@@ -11,10 +11,11 @@ import numpy as np
 from nipype_lbp.compiled import kernel
 from nipype_lbp.lanes import FEW, load_few, store
 
+# Whole vectors, but no power of two, at which the working arrays would share cache sets.
 _RUN = 272
 
 
-class Mapping(NamedTuple):
+class Placement(NamedTuple):
     """From output voxels to the source's: by `to_source`, plus the vector found in `field`.
 
     `field` may be empty. `to_field` is empty if the field lies on the output's grid. `js` and
@@ -51,27 +52,29 @@ def _room() -> _Room:
 
 @kernel
 def linear(
-    values: np.ndarray, mapping: Mapping, fill: float, out: np.ndarray, start: int, stop: int
+    values: np.ndarray, placement: Placement, fill: float, out: np.ndarray, start: int, stop: int
 ) -> None:
     """Fill rows of `out`, each a flat plane, from `values` (X, Y, Z, channels)."""
     room, channels = _room(), values.shape[3]
     for i in range(start, stop):
-        for first in range(0, len(mapping.js), _RUN):
-            count = _locate(mapping, i, first, room)
+        for first in range(0, len(placement.js), _RUN):
+            count = _locate(placement, i, first, room)
             run = out[i, first * channels : (first + count) * channels]
             _interpolate(values, count, fill, room, run)
 
 
 @kernel
-def nearest(shape: np.ndarray, mapping: Mapping, found: np.ndarray, start: int, stop: int) -> None:
+def nearest(
+    shape: np.ndarray, placement: Placement, found: np.ndarray, start: int, stop: int
+) -> None:
     """The flat index of the nearest voxel, or -1 outside."""
     room = _room()
     xs, ys, zs = room.at[0], room.at[1], room.at[2]
     nx, ny, nz = shape[0], shape[1], shape[2]
     for i in range(start, stop):
-        for first in range(0, len(mapping.js), _RUN):
+        for first in range(0, len(placement.js), _RUN):
             run = found[i, first:]
-            for n in range(_locate(mapping, i, first, room)):
+            for n in range(_locate(placement, i, first, room)):
                 # The nudge sends exact halves the same way whatever the rounding.
                 x, y, z = xs[n] + 1e-6, ys[n] + 1e-6, zs[n] + 1e-6
                 index = (np.trunc(x + 0.5) * ny + np.trunc(y + 0.5)) * nz + np.trunc(z + 0.5)
@@ -84,15 +87,15 @@ def _within(position: float, size: int) -> bool:
 
 
 @kernel
-def _locate(mapping: Mapping, i: int, first: int, room: _Room) -> int:
+def _locate(placement: Placement, i: int, first: int, room: _Room) -> int:
     """Put the source positions of a run in `room.at`, and return its length."""
-    js, ks = mapping.js[first : first + _RUN], mapping.ks[first : first + _RUN]
-    if mapping.to_field.size:
-        _place(mapping.to_field, i, js, ks, room.at)
-        _interpolate(mapping.field, len(js), 0.0, room, room.moves)
-    _place(mapping.to_source, i, js, ks, room.at)
-    if mapping.field.size:
-        moves = room.moves if mapping.to_field.size else mapping.field[i].ravel()[3 * first :]
+    js, ks = placement.js[first : first + _RUN], placement.ks[first : first + _RUN]
+    if placement.to_field.size:
+        _place(placement.to_field, i, js, ks, room.at)
+        _interpolate(placement.field, len(js), 0.0, room, room.moves)
+    _place(placement.to_source, i, js, ks, room.at)
+    if placement.field.size:
+        moves = room.moves if placement.to_field.size else placement.field[i].ravel()[3 * first :]
         xs, ys, zs = room.at[0], room.at[1], room.at[2]
         for n in range(len(js)):
             xs[n] += moves[np.uint64(3 * n)]

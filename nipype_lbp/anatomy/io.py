@@ -10,12 +10,12 @@ from typing import Any, cast
 
 import nibabel as nib
 import numpy as np
-from isal import igzip, isal_zlib
 from nibabel import orientations
 from nibabel.filebasedimages import ImageFileError
 from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 from nibabel.volumeutils import array_from_file
+from zlib_ng import gzip_ng, zlib_ng
 
 from nipype_lbp.anatomy.volume import Grid, Volume
 from nipype_lbp.errors import InputError, MissingInputError
@@ -29,20 +29,20 @@ MIN_VOXEL_MM = 0.1
 
 _MM_PER_UNIT_CODE = {1: 1000.0, 3: 0.001}
 _RAS = orientations.axcodes2ornt("RAS")
-# isal's stubs declare its exception class as an instance.
+# zlib-ng's stubs declare its exception class as an instance.
 _DAMAGE: Any = (
     OSError,
     EOFError,
     ValueError,
     zlib.error,
-    isal_zlib.error,
+    zlib_ng.error,
     ImageFileError,
     HeaderDataError,
 )
 
 
 class _Opener(ImageOpener):
-    compress_ext_map = ImageOpener.compress_ext_map | {".gz": (igzip.open, ("mode",))}
+    compress_ext_map = ImageOpener.compress_ext_map | {".gz": (gzip_ng.open, ("mode",))}
 
 
 def load_volume(path: str | Path, *, frames: bool = False) -> Volume:
@@ -94,7 +94,7 @@ def save_volume(
     image.header.set_xyzt_units(unit, "sec")
     image.header.set_slope_inter(slope, 0)
     with atomic(path) as partial:
-        if partial.suffix == ".gz":
+        if partial.name.endswith(".nii.gz"):
             partial.write_bytes(gzipped(image.to_bytes()))
         else:
             image.to_filename(partial)

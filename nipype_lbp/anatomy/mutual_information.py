@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from nipype_lbp.anatomy.resample import kernel_input, resample
+from nipype_lbp.anatomy.resample import resample
 from nipype_lbp.anatomy.volume import Volume, move_points
-from nipype_lbp.compiled import kernel
+from nipype_lbp.compiled import kernel, kernel_input
 from nipype_lbp.errors import InputError
 
 # The measure, each bin's share of it for one point, and each point's gradient and intensity.
@@ -44,13 +44,13 @@ class MutualInformation:
 
     def __call__(self, matrix: np.ndarray, used: np.ndarray) -> tuple[float, np.ndarray]:
         """The measure over the `used` points, and its derivative by each entry of the matrix."""
-        value, logs, seen = self._measure(matrix, used)
+        value, logs, seen = self._at(matrix, used)
         return value, self._to_voxels.T @ _gradient(self.points, self._fixed, used, logs, seen)
 
     def value(self, matrix: np.ndarray, used: np.ndarray) -> float:
-        return self._measure(matrix, used)[0]
+        return self._at(matrix, used)[0]
 
-    def _measure(self, matrix: np.ndarray, used: np.ndarray) -> _Measured:
+    def _at(self, matrix: np.ndarray, used: np.ndarray) -> _Measured:
         to_voxels = self._to_voxels @ matrix
         return _measure(self.points, self._fixed, used, self._moving, to_voxels, self.bins)
 

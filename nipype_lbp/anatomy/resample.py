@@ -7,18 +7,11 @@ from functools import partial
 import numpy as np
 
 from nipype_lbp.anatomy.convolution import convolve
-from nipype_lbp.anatomy.interpolation import Mapping, linear, nearest
+from nipype_lbp.anatomy.interpolation import Placement, linear, nearest
 from nipype_lbp.anatomy.volume import Grid, Volume
-from nipype_lbp.compiled import in_threads
+from nipype_lbp.compiled import check_shapes, in_threads, kernel_input
 
 FWHM_PER_SIGMA = float(np.sqrt(8 * np.log(2)))
-
-
-def kernel_input(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
-    """A contiguous read-only view, so that a kernel is compiled for one kind of array only."""
-    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
-    return view
 
 
 def resample(
@@ -45,27 +38,29 @@ def resample(
     field, to_field = np.empty((0, 0, 0, 3)), np.empty((0, 0))
     if shift is not None:
         field = turned(shift, to_voxels).data
+        # Stricter than `==` of grids, whose tolerance would move the field.
         if shift.grid.shape != grid.shape or not np.array_equal(shift.affine, grid.affine):
             to_field = np.linalg.inv(shift.affine) @ grid.affine
     js, ks = np.indices(grid.shape[1:], float).reshape(2, -1)
-    mapping = Mapping(
+    placement = Placement(
         kernel_input(to_source, float), kernel_input(field), kernel_input(to_field, float), js, ks
     )
     source, shape = volume.data, (*grid.shape, *volume.data.shape[3:])
     if order == 0:
         found = np.empty((grid.shape[0], len(js)), np.int32)
-        in_threads(partial(nearest, np.array(source.shape[:3]), mapping, found), len(found))
+        in_threads(partial(nearest, np.array(source.shape[:3]), placement, found), len(found))
         rows = source.reshape(-1, *source.shape[3:])
         padded = np.concatenate([rows, np.full_like(rows[:1], fill)])
         return Volume(padded[found].reshape(shape), grid.affine)
     values = kernel_input(source.reshape(*source.shape[:3], -1))
     out = np.empty((grid.shape[0], len(js) * values.shape[3]), np.float32)
-    in_threads(partial(linear, values, mapping, float(fill), out), len(out))
+    in_threads(partial(linear, values, placement, float(fill), out), len(out))
     return Volume(out.reshape(shape), grid.affine)
 
 
 def turned(vectors: Volume, matrix: np.ndarray) -> Volume:
     """A field with the linear part of a 4x4 matrix applied to each vector."""
+    check_shapes((vectors.data, (*vectors.grid.shape, 3)))
     rows = vectors.data.reshape(-1, 3) @ np.ascontiguousarray(matrix[:3, :3].T, np.float32)
     return Volume(rows.reshape(vectors.data.shape), vectors.affine)
 

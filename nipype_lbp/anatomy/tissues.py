@@ -6,9 +6,9 @@ import numpy as np
 
 from nipype_lbp.anatomy.levels import Levels, noise_sd, tissue_levels
 from nipype_lbp.anatomy.reference import Expected
-from nipype_lbp.anatomy.resample import kernel_input, smooth
+from nipype_lbp.anatomy.resample import smooth
 from nipype_lbp.anatomy.volume import Volume
-from nipype_lbp.compiled import in_threads, kernel
+from nipype_lbp.compiled import in_threads, kernel, kernel_input
 
 # A voxel is in one of twelve states: a pure tissue, or two tissues mixed in quarters.
 _PURE = np.eye(3, dtype=np.int64)

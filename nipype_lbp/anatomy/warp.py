@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nipype_lbp.anatomy.resample import kernel_input, resample, smooth
+from nipype_lbp.anatomy.resample import resample, smooth
 from nipype_lbp.anatomy.volume import Volume
-from nipype_lbp.compiled import kernel
+from nipype_lbp.compiled import kernel, kernel_input
 
 
 class Stage(NamedTuple):

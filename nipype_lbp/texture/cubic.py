@@ -97,7 +97,10 @@ def _sweep(sweep: Callable[..., None], layout: Layout, neighbours: NDArray, *res
 
 @kernel
 def _bits(count: int) -> NDArray:
-    """Given constants, the compiler would narrow each comparison to bytes, and not their sum."""
+    """The values of the first six or eight bits, padded to eight with zeros.
+
+    Given them as constants, the compiler would narrow each comparison to bytes, not just their sum.
+    """
     return (1 << np.arange(8)) & ((1 << count) - 1)
 
 

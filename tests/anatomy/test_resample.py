@@ -50,6 +50,13 @@ def test_a_warp_of_any_number_of_channels_agrees_with_scipy(channels, seed, fiel
     np.testing.assert_allclose(found[clear], wanted[clear], atol=1e-4)
 
 
+@pytest.mark.parametrize("parts", [1, 2, 6])
+def test_a_shift_must_hold_three_numbers_a_voxel(parts):
+    volume = Volume(np.ones((6, 6, 6)), np.eye(4))
+    with pytest.raises(ValueError, match="shape"):
+        resample(volume, volume.grid, shift=Volume(np.zeros((6, 6, 6, parts)), np.eye(4)))
+
+
 def test_the_last_voxel_reads_nothing_beyond_it():
     data = np.ones((2, 3, 3))
     data[1, 0], data[:, :, 0] = np.nan, np.nan

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from nipype_lbp.anatomy import reference, template
+from nipype_lbp.anatomy.io import load_map
 from nipype_lbp.anatomy.volume import move_points
 from tests.anatomy.phantoms import sampled
 
@@ -19,6 +20,7 @@ def test_the_images_agree(mm):
 
 def test_the_stored_depth_is_the_distance_to_the_masks_surface():
     depth, inside = reference.depth(), np.pad(template.brain_mask(2).data, 6)
+    assert load_map(template.FOLDER / "depth.nii.gz").grid == reference.GRID
     np.testing.assert_array_equal(depth > 0, inside)
     for side in (inside, ~inside):
         voxels = np.argwhere(side)[::9973]
